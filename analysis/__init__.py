@@ -1,6 +1,5 @@
 """Graphs, detectors, metrics and scores: arrays in, arrays out, with no network and no database."""
 
-from . import compiling  # noqa: F401 (it registers itself with Numba)
 from .detection import Detection
 from .graph import Graph
 from .metrics import measure

@@ -1,9 +1,9 @@
 """Weakly connected pieces of a graph, or of its communities."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from .compiling import kernel
 from .detection import UNASSIGNED
 from .graph import Graph
 from .partitions import checked_labels
@@ -34,7 +34,7 @@ def connected_pieces(
     return pieces
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _number_pieces(
     indptr: NDArray[np.int64],
     targets: NDArray[np.int32],

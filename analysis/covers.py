@@ -6,9 +6,9 @@ A node with no membership is in no community, and so shares none with any other 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from .compiling import kernel
 from .detection import Memberships
 from .links import find
 from .partitions import ranges, run_starts, sorted_pairs
@@ -136,7 +136,7 @@ def _pairs_sharing(
     return sharing.tolist(), alike + int(sharing[1])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_overlaps(
     kind_starts: NDArray[np.int64],
     communities: NDArray[np.int32],

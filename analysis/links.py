@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from .compiling import kernel
 from .detection import Memberships
 from .graph import Graph
 from .partitions import Whole, run_starts
@@ -75,7 +75,7 @@ def _trimmed(links: Links) -> Links:
     return Links(links.indptr, links.targets[:used], links.arcs[:used], links.weights[:used])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_to_ends(
     indptr: NDArray[np.int64],
     targets: NDArray[np.int32],
@@ -90,7 +90,7 @@ def _add_to_ends(
                 sums[targets[link]] += values[link]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _orient(
     indptr: NDArray[np.int64],
     targets: NDArray[np.int32],
@@ -118,7 +118,7 @@ def _orient(
                 new_indptr[node + 1] += new_indptr[node]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _merge_repeats(
     indptr: NDArray[np.int64],
     targets: NDArray[np.int32],
@@ -141,7 +141,7 @@ def _merge_repeats(
     indptr[-1] = used
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _copy_inner(
     indptr: NDArray[np.int64],
     targets: NDArray[np.int32],
@@ -166,7 +166,7 @@ def _copy_inner(
             new_indptr[member + 1] = used
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_triangles(
     indptr: NDArray[np.int64],
     targets: NDArray[np.int32],
@@ -195,7 +195,7 @@ def _count_triangles(
             arcs_to[targets[link]] = 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def find(values: NDArray[np.int32], start: Whole, stop: Whole, wanted: np.int32) -> int:
     """Return where `wanted` stands in the rising ``values[start:stop]``, or -1."""
     while start < stop:

@@ -1,8 +1,9 @@
 """Random numbers for kernels: SplitMix64, with its state in an array, so that threads never share one."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from .compiling import kernel
 
 RandomState = NDArray[np.uint64]
 
@@ -12,7 +13,7 @@ def random_state(seed: int, *stream: int) -> RandomState:
     return np.random.SeedSequence(seed, spawn_key=stream).generate_state(1, np.uint64).astype(np.uint64)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def next_bits(state: RandomState) -> np.uint64:
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = state[0]
@@ -21,19 +22,19 @@ def next_bits(state: RandomState) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def next_below(state: RandomState, bound: int) -> int:
     """Draw an integer from 0 up to, but not including, `bound`, which must be below 2**32."""
     return int(np.int64(((next_bits(state) >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32)))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def next_uniform(state: RandomState) -> float:
     """Draw a float strictly between 0 and 1."""
     return (float(next_bits(state) >> np.uint64(12)) + 0.5) / 2.0**52
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def shuffle(state: RandomState, items: NDArray[np.int32]) -> None:
     for last in range(len(items) - 1, 0, -1):
         other = next_below(state, last + 1)

@@ -1,9 +1,9 @@
 """Connected random graphs with the degrees of a given one."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from .compiling import kernel
 from .graph import Graph
 from .randomness import RandomState, next_below, shuffle
 
@@ -63,7 +63,7 @@ def _attach_fragments(
     return n_joined > 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _span(
     links: NDArray[np.int32],
     parent: NDArray[np.int32],
@@ -79,7 +79,7 @@ def _span(
         component[link] = _root(parent, links[link, 0])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _root(parent: NDArray[np.int32], node: int) -> int:
     while parent[node] != node:
         parent[node] = parent[parent[node]]
@@ -87,7 +87,7 @@ def _root(parent: NDArray[np.int32], node: int) -> int:
     return node
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _swap(links: NDArray[np.int32], either_end: bool, table: NDArray[np.int64], state: RandomState) -> None:
     """Turn a→b and c→d into a→d and c→b, unless that would repeat a link or join a node to itself."""
     for attempt in range(ATTEMPTS_A_LINK * len(links)):
@@ -103,17 +103,17 @@ def _swap(links: NDArray[np.int32], either_end: bool, table: NDArray[np.int64], 
         links[one, 1], links[other, end] = d, b
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _key(one: int, other: int) -> np.int64:
     return np.int64(min(one, other)) << 32 | max(one, other)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _home(table: NDArray[np.int64], key: np.int64) -> int:
     return int((key * 0x1E3779B97F4A7C15) >> 32) & (len(table) - 1)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _slot(table: NDArray[np.int64], key: np.int64) -> int:
     """Return where `key` is, or belongs, in a hash table with linear probing."""
     slot = _home(table, key)
@@ -122,13 +122,13 @@ def _slot(table: NDArray[np.int64], key: np.int64) -> int:
     return slot
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fill(table: NDArray[np.int64], keys: NDArray[np.int64]) -> None:
     for key in keys:
         table[_slot(table, key)] = key
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _remove(table: NDArray[np.int64], key: np.int64) -> None:
     """Take `key` out, and move back each later key whose search would now stop at the gap."""
     last = len(table) - 1

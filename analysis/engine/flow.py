@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiling import kernel
 from ..graph import Graph
 from .levels import Floats, Labels, Level, first_level
 
@@ -48,7 +48,7 @@ def flow_level(graph: Graph) -> Level:
     return first_level(rows, np.column_stack([visits, flowing.out_strength - visits, np.zeros_like(visits)]))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _walk(
     indptr: NDArray[np.uint64],
     targets: Labels,

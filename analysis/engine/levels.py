@@ -4,9 +4,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiling import kernel
 from ..randomness import RandomState, shuffle
 from ..rows import Rows
 from ..threads import in_parallel, thread_count
@@ -130,7 +130,7 @@ def _sorted_by(keys: Labels, nodes: Labels, n_keys: int) -> tuple[Labels, Labels
     return ordered, starts[:-1]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _counting_sort(keys: Labels, nodes: Labels, starts: Labels, ordered: Labels) -> None:
     for node in range(len(keys)):
         starts[keys[node] + 2] += 1
@@ -142,7 +142,7 @@ def _counting_sort(keys: Labels, nodes: Labels, starts: Labels, ordered: Labels)
         starts[slot] += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _renumber(labels: Labels, number: Labels, numbered: Labels) -> int:
     for node in range(len(labels)):
         number[labels[node]] = 1
@@ -154,7 +154,7 @@ def _renumber(labels: Labels, number: Labels, numbered: Labels) -> int:
     return count
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _find_hosts(level: Level, hosts: Labels) -> None:
     for node in range(len(hosts)):
         if level.indptr[node + 1] - level.indptr[node] == 1:
@@ -162,14 +162,14 @@ def _find_hosts(level: Level, hosts: Labels) -> None:
             hosts[node] = hosts[level.targets[level.indptr[node]]]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_masses(masses: Floats, labels: Labels, totals: Floats) -> None:
     for node in range(len(labels)):
         for column in range(masses.shape[1]):
             totals[labels[node], column] += masses[node, column]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _merge_rows(
     level: Level,
     labels: Labels,

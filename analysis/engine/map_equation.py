@@ -13,9 +13,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiling import kernel
 from .levels import Floats, Label, Labels, Level, of_groups
 from .prefetch import AHEAD, prefetch_row
 
@@ -81,7 +81,7 @@ def within(level: Level, parents: Labels) -> tuple[Level, MapEquation]:
     return Level(indptr, level.targets[kept], level.weights[kept], masses), MapEquation(parents, exits)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _plogp(share: float) -> float:
     """Return g(share) to 13 digits in plain arithmetic, which a loop can do for several shares at once."""
     bits = np.float64(max(share, 1e-300)).view(np.int64)
@@ -94,7 +94,7 @@ def _plogp(share: float) -> float:
     return float(max(share, 0.0) * (exponent + z * series))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _tabulate(level: Level, labels: Labels, modules: Floats) -> None:
     indptr, targets, weights, masses = level
     for node in range(len(labels)):
@@ -110,7 +110,7 @@ def _tabulate(level: Level, labels: Labels, modules: Floats) -> None:
             modules[module, BITS] = _plogp(exit + visits) - _plogp(exit) - _plogp(entry)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _adjust(modules: Floats, module: Label, visits: float, entry: float, exit: float, bits: float) -> None:
     modules[module, VISITS] += visits
     modules[module, ENTRY] += entry
@@ -118,7 +118,7 @@ def _adjust(modules: Floats, module: Label, visits: float, entry: float, exit: f
     modules[module, BITS] = bits
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _move(
     level: Level,
     labels: Labels,

@@ -4,9 +4,9 @@ The inner loops have no branch: they write every link to a list, and advance onl
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiling import kernel
 from .levels import Floats, Label, Labels, Level, group_masses, singletons
 from .prefetch import AHEAD, prefetch_row
 
@@ -50,7 +50,7 @@ def _scratch(level: Level) -> tuple[Floats, Labels, Floats]:
     return np.zeros(level.n_nodes), np.empty(level.n_nodes, dtype=np.uint32), np.empty(level.n_nodes)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _transfer(totals: Floats, home: Label, best: Label, sent: float, received: float) -> None:
     totals[home, 0] -= sent
     totals[home, 1] -= received
@@ -58,7 +58,7 @@ def _transfer(totals: Floats, home: Label, best: Label, sent: float, received: f
     totals[best, 1] += received
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _choose(
     sent: float,
     received: float,
@@ -83,7 +83,7 @@ def _choose(
     return best
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _move(
     level: Level,
     labels: Labels,
@@ -141,7 +141,7 @@ def _move(
                 waiting += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _refine(
     level: Level,
     labels: Labels,
@@ -178,7 +178,7 @@ def _refine(
                 break
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sow(
     level: Level,
     labels: Labels,

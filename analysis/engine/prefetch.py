@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from ..compiling import kernel
 
 # How many nodes in advance to ask.
 AHEAD = 4
@@ -31,7 +33,7 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), emit
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def prefetch_row(
     indptr: NDArray[np.uint64], targets: NDArray[np.uint32], weights: NDArray[np.float64], node: np.uint32
 ) -> None:

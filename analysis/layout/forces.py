@@ -5,8 +5,8 @@ evenly over a disc, in which each takes the area π·mass/gravity. The springs s
 """
 
 import numpy as np
-from numba import njit
 
+from ..compiling import kernel
 from ..engine.levels import Level
 from .repulsion import Singles, repulsion
 
@@ -27,7 +27,7 @@ def settle(level: Level, places: Singles, gravities: list[float], longest_step: 
         places += velocities
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _accelerate(
     level: Level, places: Singles, pushes: Singles, gravity: float, longest_step: float, velocities: Singles
 ) -> None:

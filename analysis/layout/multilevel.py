@@ -1,9 +1,9 @@
 """Merge linked nodes level by level, lay out the few that remain, and unfold them again."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiling import kernel
 from ..engine.levels import Labels, Level, aggregate, renumber, visiting_order
 from ..partitions import each_alone
 from ..randomness import RandomState, random_state
@@ -70,7 +70,7 @@ def _coarsen(level: Level, homes: NDArray[np.int64], state: RandomState) -> tupl
     return levels, parents
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _merge_with_neighbours(
     level: Level, homes: NDArray[np.int64], order: Labels, masses: NDArray[np.float64], parent: Labels
 ) -> None:

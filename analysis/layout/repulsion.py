@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiling import kernel
 from ..threads import in_parallel, thread_count
 
 Singles = NDArray[np.float32]
@@ -62,7 +62,7 @@ def _quadtree(codes: NDArray[np.int64], nodes: Singles, width: float) -> Quadtre
     return tree
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _z_order(places: Singles, low: float, scale: float, keys: NDArray[np.int64]) -> None:
     """Interleave the bits of each node's grid column and row, and put the node's number below them."""
     for node in range(len(keys)):
@@ -76,7 +76,7 @@ def _z_order(places: Singles, low: float, scale: float, keys: NDArray[np.int64])
         keys[node] = code << 31 | node
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _split_cells(codes: NDArray[np.int64], width: float, pending: NDArray[np.int64], tree: Quadtree) -> int:
     pending[0, 0], pending[0, 1] = 0, len(codes)
     n_pending, n_cells = 1, 0
@@ -106,7 +106,7 @@ def _split_cells(codes: NDArray[np.int64], width: float, pending: NDArray[np.int
     return n_cells
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _weigh_cells(nodes: Singles, first_cell_at: NDArray[np.int32], tree: Quadtree) -> None:
     """Fill in `after` and the centres of mass, children before their parents."""
     starts, ends, after, charges = tree
@@ -130,7 +130,7 @@ def _weigh_cells(nodes: Singles, first_cell_at: NDArray[np.int32], tree: Quadtre
 
 
 # Sums may be regrouped, so that the innermost loop runs on vectors. No comparison hangs on them.
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@kernel(error_model="numpy", fastmath={"reassoc", "contract"})
 def _push_leaves(
     tree: Quadtree,
     nodes: Singles,
@@ -157,7 +157,7 @@ def _push_leaves(
             pushes[order[node], 0], pushes[order[node], 1] = push_x, push_y
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _list_charges(tree: Quadtree, nodes: Singles, leaf: int, listed: Singles) -> np.uint64:
     """List whole cells where they are far from every node of the leaf, and single nodes elsewhere."""
     starts, ends, after, charges = tree

@@ -7,9 +7,9 @@ They follow it at once, so they need no turn, and their votes count for whicheve
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiling import kernel
 from ..components import connected_pieces, split_disconnected
 from ..detection import Grouping
 from ..graph import Graph, Rows
@@ -80,7 +80,7 @@ def link_votes(graph: Graph, dealt: Dealt) -> Voters:
     return voters
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fill_votes(
     nodes: NDArray[np.int64],
     outgoing: Rows,
@@ -112,7 +112,7 @@ def _fill_votes(
         voters.stops[row], voters.from_leaves[row] = used, from_leaves
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _propagate(
     voters: Voters,
     labels: NDArray[np.int32],

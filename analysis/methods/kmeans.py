@@ -4,10 +4,10 @@ from heapq import heappop, heappush
 from typing import Literal
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ...domain.errors import InputError
+from ..compiling import kernel
 from ..detection import UNASSIGNED, Grouping
 from ..graph import Graph, Rows
 from ..randomness import random_state
@@ -107,7 +107,7 @@ def _spread(outward: Rows, back: Rows, labels: NDArray[np.int32], dead_end: int)
     _inherit(*back, reached, distance, labels, *ballot_box(int(labels.max()) + 1))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _search(
     indptr: NDArray[np.int64],
     targets: NDArray[np.int32],
@@ -140,7 +140,7 @@ def _search(
     return n_settled
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _inherit(
     indptr: NDArray[np.int64],
     targets: NDArray[np.int32],
@@ -167,7 +167,7 @@ def _inherit(
             labels[node] = min(labels[node], candidates[index])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _inner_shares(
     indptr: NDArray[np.int64],
     targets: NDArray[np.int32],
@@ -191,7 +191,7 @@ def _inner_shares(
         inner_indptr[node + 1] = used
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _push_rank(
     indptr: NDArray[np.int64],
     targets: NDArray[np.int32],

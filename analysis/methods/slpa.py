@@ -1,10 +1,10 @@
 """Speaker-listener label propagation, the method of GANXiS (Xie, Szymanski and Liu 2011)."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ...domain.errors import InputError
+from ..compiling import kernel
 from ..components import connected_pieces, split_disconnected
 from ..detection import Grouping, Memberships
 from ..graph import Graph
@@ -67,7 +67,7 @@ def _listen(graph: Graph, seed: int, rounds: int, threshold: float) -> tuple[NDA
     return label_of_piece[pieces], frequent
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _attach_lone_nodes(
     indptr: NDArray[np.int64],
     neighbours: NDArray[np.int32],
@@ -92,7 +92,7 @@ def _attach_lone_nodes(
         sizes[pieces[node]] += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _find_containers(
     member_starts: NDArray[np.int64],
     members: NDArray[np.int32],

@@ -11,9 +11,9 @@ hardly ever share a batch, so this acts as a shuffle of the nodes, but it reads 
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiling import kernel
 from ..detection import Memberships
 from ..graph import Graph
 from ..partitions import Whole, ranges
@@ -60,7 +60,7 @@ def remembered_labels(
     return main, Memberships(np.repeat(np.arange(n_nodes, dtype=np.int32), counts), frequent[: counts.sum()])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _copied_entry(key: np.uint64, leaf: Whole, entry: int) -> int:
     """Return which of its host's entries a leaf heard in round `entry`."""
     bits = (key ^ np.uint64(leaf << 32 | entry)) * np.uint64(0xD6E8FEB86659FD93)
@@ -68,7 +68,7 @@ def _copied_entry(key: np.uint64, leaf: Whole, entry: int) -> int:
     return int(np.int64(((bits >> np.uint64(32)) * np.uint64(entry + 1)) >> np.uint64(32)))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _converse(
     indptr: NDArray[np.int64],
     speaker_rows: NDArray[np.int32],
@@ -110,7 +110,7 @@ def _converse(
             filled[batch] += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _read_memories(
     is_leaf: NDArray[np.bool_],
     row_of: NDArray[np.int32],

@@ -8,9 +8,9 @@ degrees alone would put them. Naming an account's group costs the entropy of the
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiling import kernel
 from ..engine.levels import Floats, Labels, Level, aggregate, first_level
 from ..graph import Graph
 
@@ -70,7 +70,7 @@ def _bits(observed: Floats, expected: Floats) -> Floats:
     return observed * np.log2(np.maximum(observed, 1e-100) / np.maximum(expected, 1e-100))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_up(level: Level, members: Floats, volumes: Floats, labels: Labels, totals: Floats) -> None:
     """Add up each group's members, volume, and weight of links to other groups."""
     indptr, targets, weights = level.indptr, level.targets, level.weights

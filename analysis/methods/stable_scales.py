@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ..agreement import ari
+from ..compiling import kernel
 from ..components import components
 from ..engine.levels import Floats, Labels, Level, aggregate, named_after_members, singletons, visiting_order
 from ..engine.potts import fold_leaves, modularity_level
@@ -159,7 +159,7 @@ def _leiden(level: Level, resolution: float, state: RandomState) -> Labels:
     return leiden_search(_at(level, resolution), singletons(level.n_nodes), state)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _shake(level: Level, phases: Floats, shaken: Floats) -> None:
     """Scale each link by a random factor, the same from both of its ends."""
     for node in range(len(phases)):

@@ -6,9 +6,9 @@ Indices are cast to unsigned, which spares Numba a test for a negative one at ev
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..compiling import kernel
 from ..graph import Graph
 from ..partitions import Whole
 from ..randomness import RandomState, shuffle
@@ -43,7 +43,7 @@ def ballot_box(n_labels: int) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
     return np.zeros(n_labels), np.empty(n_labels + 1, dtype=np.int32)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def add_vote(
     tally: NDArray[np.float64], candidates: NDArray[np.int32], n_candidates: Whole, label: Whole, vote: float
 ) -> int:
@@ -56,7 +56,7 @@ def add_vote(
     return n_candidates
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def leaders(
     tally: NDArray[np.float64], candidates: NDArray[np.int32], n_candidates: Whole
 ) -> tuple[int, float]:

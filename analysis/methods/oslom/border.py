@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from numba import njit
-
+from ...compiling import kernel
 from ...partitions import Whole
 from .network import Network, Nodes, Tally, open_ties
 from .scores import shift
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def open_group(network: Network, members: Nodes, with_neighbours: bool, tally: Tally) -> int:
     """Tally the members, in the first slots, and then the neighbours. Return the number of slots in use."""
     indptr, neighbours, links, degrees, _ = network
@@ -36,13 +35,13 @@ def open_group(network: Network, members: Nodes, with_neighbours: bool, tally: T
     return used
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def close_tally(tally: Tally, used: Whole) -> None:
     for slot in range(used):
         tally.slots[tally.ties[slot].other] = -1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def expel(network: Network, slot: Whole, tally: Tally) -> None:
     """Move a member to the border."""
     indptr, neighbours, links, degrees, _ = network
@@ -59,12 +58,12 @@ def expel(network: Network, slot: Whole, tally: Tally) -> None:
                 totals.neighbours -= 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def is_linked(ties: Any) -> bool:
     return ties.out_arcs + ties.in_arcs > 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_reversed(ties: Any, link: Any, sign: float) -> None:
     """Count a link from a member's row for the node at its far end."""
     ties.out_arcs += sign * link.in_arcs

@@ -12,9 +12,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ...compiling import kernel
 from ...randomness import RandomState, next_bits, next_uniform, shuffle
 from .border import close_tally, expel, is_linked, open_group
 from .network import Network, Nodes, Records, Tally
@@ -32,7 +32,7 @@ CANDIDATE = np.dtype(
 )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def clean(
     network: Network,
     group: Nodes,
@@ -82,7 +82,7 @@ def trials_for(size: int) -> int:
     return 25 if size <= 1_000 else 10 if size <= 10_000 else 5 if size <= 100_000 else 3
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _find_candidates(network: Network, ties: Records, totals: Any, bar: Bar, candidates: Records) -> int:
     """List the neighbours whose score can fall below the cutoff, and return their number."""
     null, degrees = network.null, network.degrees
@@ -106,7 +106,7 @@ def _find_candidates(network: Network, ties: Records, totals: Any, bar: Bar, can
     return count
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _test_border(
     candidates: Records,
     bar: Bar,
@@ -143,7 +143,7 @@ def _test_border(
     return significant_ranks(bar, scores[:count])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _expel_worst(network: Network, n_members: int, tally: Tally, scores: NDArray[np.float64]) -> None:
     null, degrees, ties, totals = network.null, network.degrees, tally.ties, tally.totals[0]
     worst = np.int64(0)
@@ -162,14 +162,14 @@ def _expel_worst(network: Network, n_members: int, tally: Tally, scores: NDArray
             expel(network, slot, tally)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _expel_unlinked(network: Network, n_members: int, tally: Tally) -> None:
     for slot in range(n_members):
         if tally.ties[slot].inside and not is_linked(tally.ties[slot]):
             expel(network, slot, tally)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _members_with(ties: Records, size: int, admitted: NDArray[np.int32]) -> Nodes:
     nodes = np.empty(size + len(admitted), dtype=np.int32)
     for count, slot in enumerate(admitted):

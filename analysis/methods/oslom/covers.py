@@ -4,9 +4,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ...compiling import kernel
 from ...detection import UNASSIGNED
 from ...partitions import Whole
 from .border import close_tally
@@ -75,7 +75,7 @@ def contracted(network: Network, groups: list[Nodes]) -> Network:
     return from_rows(*rows, network.null.directed, network.null.weighted)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def tally_groups(
     network: Network, node: Whole, homes: Homes, divided: bool, tally: Tally, used: Whole
 ) -> int:
@@ -105,7 +105,7 @@ def tally_groups(
     return used
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _contract(
     network: Network, members: Nodes, ends: NDArray[np.int64], homes: Homes, tally: Tally
 ) -> tuple[NDArray[np.int64], Nodes, NDArray[np.void]]:
@@ -134,7 +134,7 @@ def _contract(
     return indptr, neighbours, links
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _rounded(arcs: float) -> float:
     # The two ends of a link add its shares in different orders, and must round an exact half alike.
     return np.floor(arcs + 0.500001)

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ...compiling import kernel
 from ...randomness import RandomState, next_uniform
 from .border import close_tally, open_group
 from .cleanup import SCREENING_TRIALS, clean, trials_for
@@ -54,7 +54,7 @@ def _viable_start(
     return group[:0]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _enlarge(
     network: Network,
     group: Nodes,

@@ -1,9 +1,9 @@
 """Place the nodes that no significant module holds, and name each node's main module."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ...compiling import kernel
 from ...components import connected_pieces
 from ...detection import UNASSIGNED
 from .border import close_tally
@@ -52,7 +52,7 @@ def main_modules(
     return labels, scores
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _spread(
     network: Network, homes: Homes, totals: Records, tally: Tally, reached: NDArray[np.bool_]
 ) -> None:
@@ -75,7 +75,7 @@ def _spread(
                 end += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pick_main(
     network: Network,
     homes: Homes,

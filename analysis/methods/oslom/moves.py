@@ -1,9 +1,9 @@
 """Greedy moves: each node goes to the adjacent group against which it scores best."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ...compiling import kernel
 from ...components import connected_pieces
 from ...detection import UNASSIGNED
 from ...partitions import Whole
@@ -31,7 +31,7 @@ def rough_groups(network: Network, state: RandomState) -> list[Nodes]:
     return by_label(nodes, connected_pieces(network.indptr, network.neighbours, homes.groups))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def group_totals(network: Network, homes: Homes, n_groups: int, tally: Tally) -> Records:
     totals = np.zeros(n_groups, dtype=TOTALS)
     for node in range(network.null.n_nodes):
@@ -48,7 +48,7 @@ def group_totals(network: Network, homes: Homes, n_groups: int, tally: Tally) ->
     return totals
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def move(network: Network, node: Whole, homes: Homes, totals: Records, tally: Tally) -> bool:
     """Put a node with at most one group into its best one. Return whether that is a change."""
     slots, ties, _ = tally
@@ -77,7 +77,7 @@ def move(network: Network, node: Whole, homes: Homes, totals: Records, tally: Ta
     return moved
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _settle(
     network: Network,
     homes: Homes,

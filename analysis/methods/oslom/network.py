@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ...compiling import kernel
 from ...graph import Graph
 from ...partitions import Whole
 
@@ -93,7 +93,7 @@ def induced(network: Network, nodes: Nodes, tally: Tally) -> Network:
     return from_rows(indptr, neighbours, network.links[kept], network.null.directed, network.null.weighted)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def open_ties(ties: Any, other: Whole) -> None:
     ties.other = other
     ties.inside = False
@@ -102,7 +102,7 @@ def open_ties(ties: Any, other: Whole) -> None:
     ties.out_relative = ties.in_relative = 0.0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_degrees(indptr: NDArray[np.int64], links: Records, degrees: Records) -> float:
     n_arcs = 0.0
     for node in range(len(degrees)):
@@ -113,7 +113,7 @@ def _count_degrees(indptr: NDArray[np.int64], links: Records, degrees: Records) 
     return n_arcs
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _relate_weights(indptr: NDArray[np.int64], neighbours: Nodes, links: Records, degrees: Records) -> None:
     """Divide each weight by the harmonic mean of the source's mean outgoing and the target's mean incoming."""
     out_mean, in_mean = np.zeros(len(degrees)), np.zeros(len(degrees))
@@ -130,7 +130,7 @@ def _relate_weights(indptr: NDArray[np.int64], neighbours: Nodes, links: Records
                 link.in_relative = link.in_weight * (0.5 / out_mean[neighbour] + 0.5 / in_mean[node])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _rows_among(
     indptr: NDArray[np.int64], neighbours: Nodes, nodes: Nodes, slots: NDArray[np.int32]
 ) -> tuple[NDArray[np.int64], Nodes, NDArray[np.int64]]:

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ...compiling import kernel
 from .tails import binomial_tail
 
 
@@ -19,7 +19,7 @@ class Bar(NamedTuple):
     deviations: float  # and it must stand at least this many standard deviations above its mean
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def effective_tests(contenders: int) -> float:
     """Return a, the paper's fit by which the least Ω over all ranks has the p-value 1 - exp(-a Ω)."""
     if contenders <= 1:
@@ -34,7 +34,7 @@ def effective_tests(contenders: int) -> float:
     return 1.3 * log + 0.1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def set_bar(contenders: int, threshold: float) -> Bar:
     omega = -math.log1p(-threshold) / effective_tests(contenders)
     # For chances up to 1/4, a binomial tail is no thinner than the normal one (Slud 1977),
@@ -43,14 +43,14 @@ def set_bar(contenders: int, threshold: float) -> Bar:
     return Bar(contenders, min(0.1, 100 / max(contenders, 1)), omega, deviations)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def within_reach(bar: Bar, score: float, rank: int) -> bool:
     """Rule out cheaply most scores that are not significant at this rank, and never one that is."""
     mean = bar.contenders * score
     return rank >= mean and (rank - mean) ** 2 >= bar.deviations**2 * mean * (1 - score)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def significant_ranks(bar: Bar, rising_scores: NDArray[np.float64]) -> int:
     """Count the best scores to admit: those up to the first significant rank."""
     for place, score in enumerate(rising_scores):

@@ -6,8 +6,7 @@ A small score means attached. Links are counts, so r is only known to lie in an 
 
 from typing import Any, NamedTuple
 
-from numba import njit
-
+from ...compiling import kernel
 from .network import NO, NullModel
 from .tails import FLOOR, combined, gamma_tail, link_tail
 
@@ -23,7 +22,7 @@ class Attachment(NamedTuple):
     parts: int
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def shift(totals: Any, degrees: Any, arcs: float, sign: float) -> None:
     """Add a node to a group's totals (`sign` 1) or take it out (-1). It has `arcs` to and from the group."""
     totals.size += sign
@@ -32,7 +31,7 @@ def shift(totals: Any, degrees: Any, arcs: float, sign: float) -> None:
     totals.arcs += sign * arcs
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def attachment(null: NullModel, totals: Any, degrees: Any, ties: Any) -> Attachment:
     """Weigh a node's `ties` with a group. A member is first taken out of the totals."""
     own = 1.0 if ties.inside else 0.0
@@ -64,7 +63,7 @@ def attachment(null: NullModel, totals: Any, degrees: Any, ties: Any) -> Attachm
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def product_at(parts: Any, out_place: float, in_place: float, floor: float) -> float:
     """Multiply the parts of an `Attachment`, taking each side at a place from 0 to 1 in its interval."""
     outgoing = min(max(parts.out_least + out_place * parts.out_spread, floor), 1.0)
@@ -72,7 +71,7 @@ def product_at(parts: Any, out_place: float, in_place: float, floor: float) -> f
     return outgoing * incoming * parts.by_weight
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def middle_score(null: NullModel, totals: Any, degrees: Any, ties: Any, floor: float) -> float:
     """Return r at the middle of its interval, which serves for ranking."""
     parts = attachment(null, totals, degrees, ties)

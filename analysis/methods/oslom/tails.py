@@ -2,13 +2,13 @@
 
 import math
 
-from numba import njit
+from ...compiling import kernel
 
 FLOOR = 1e-100  # no single score is smaller
 PRECISION = 1e-9  # a sum ends at the first term below this share of it
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def link_tail(
     population: float, marked: float, draws: float, hits: float, no_loops: bool
 ) -> tuple[float, float]:
@@ -40,7 +40,7 @@ def link_tail(
     return above * exactly, exactly
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def gamma_tail(count: float, total: float) -> float:
     """Return the chance that `count` unit exponentials add up to more than `total`: e^-s Σ_{t<count} s^t/t!."""
     if total <= 0:
@@ -63,7 +63,7 @@ def gamma_tail(count: float, total: float) -> float:
     return 1 - last * terms
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def combined(product: float, count: int) -> float:
     """Return the chance that `count` uniform scores have a product below `product` (Fisher's method)."""
     if count <= 1:
@@ -77,7 +77,7 @@ def combined(product: float, count: int) -> float:
     return product * terms
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def binomial_tail(tries: int, chance: float, hits: int) -> float:
     """Return P(X ≥ hits) for X binomial, where `hits` is no less than the mean and 0 < `chance` < 1."""
     ways = math.lgamma(tries + 1.0) - math.lgamma(hits + 1.0) - math.lgamma(tries - hits + 1.0)
