@@ -10,6 +10,7 @@ import typer
 
 from ..domain.errors import InputError
 from .console import err, say
+from .option_groups import RunOptions
 from .options import assignments
 
 if TYPE_CHECKING:
@@ -56,30 +57,33 @@ def opened(name: str, columns: Sequence[str] | None = None) -> Iterator["FileDis
 
 
 def result_of(
-    source: "FileDiscussion | StoredTopic", run: str | None = None, labels: Path | None = None, **options: Any
+    source: "FileDiscussion | StoredTopic",
+    choice: RunOptions,
+    labels: Path | None = None,
+    *,
+    with_profiles: bool = False,
 ) -> "Result":
-    """Return the result to show or export. `options` are those of `make_request`, None where not given.
+    """Return the result to show or export.
 
     A topic gives a stored run, unless an option asks for something else or it has not been analysed yet.
     """
     from ..study.analysing import analyse
     from ..study.files import FileDiscussion
+    from ..study.profiles import read_ahead
     from ..study.requests import make_request
 
-    given = given_options(options)
+    given = choice.given()
+    run = given.pop("run", None)
     request, is_plain = make_request(**given), not given and labels is None
     if run and (not is_plain or isinstance(source, FileDiscussion)):
         raise InputError("--run names a stored run of a topic as it is. Leave it out, or the other options.")
     if isinstance(source, FileDiscussion):
+        if with_profiles:
+            read_ahead(source)
         return analyse(source, request, labels_from(labels))
     if run or (is_plain and source.is_analysed()):
         return source.result(run)
     return source.run(request, labels=labels_from(labels))
-
-
-def given_options(options: dict[str, Any]) -> dict[str, Any]:
-    # Not by truth, since a seed of 0 has been given.
-    return {name: value for name, value in options.items() if value not in (None, {}) and value is not False}
 
 
 def labels_from(path: Path | None) -> dict[str, str] | None:

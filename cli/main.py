@@ -15,6 +15,7 @@ import typer
 
 from ..domain.errors import FlockmapError, ServiceError
 from . import commands
+from .option_groups import spread
 
 PANELS = ("Collect", "Analyse", "Share", "Manage", "Run the services")
 UNAUTHORIZED = 13  # MongoDB's error code
@@ -54,7 +55,7 @@ def build_app(only: str | None = None) -> typer.Typer:
     wanted = [only] if only in found else found
     modules = {name: import_module(f".{found[name]}", commands.__name__) for name in wanted}
     for name, module in sorted(modules.items(), key=lambda item: PANELS.index(item[1].PANEL)):
-        app.command(name, rich_help_panel=module.PANEL)(module.command)
+        app.command(name, rich_help_panel=module.PANEL)(spread(module.command))
     return app
 
 

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
 from ..domain.errors import InputError
 
-_GRAPH = "Which graph"
 _SPELLINGS = {
     1: "s sec secs second seconds",
     60: "m min mins minute minutes",
@@ -24,18 +23,9 @@ TopicName = Annotated[str, Argument(metavar="TOPIC", help="The topic's name.")]
 Input = Annotated[str, Argument(metavar="INPUT", help="A topic's name, or a file of posts or links.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Yes = Annotated[bool, Option("--yes", help="Do not ask first.")]
-_METHOD = Option(
-    help="stable, louvain, leiden, leiden-cpm, infomap, infomap-top, infomap-leiden, dlpa, slpa, "
-    "slpa-overlap, kmeans, oslom or python-louvain."
-)
-_SEED = Option(help="The same seed gives the same result.")
-Method = Annotated[str, _METHOD]
-Seed = Annotated[int, _SEED]
-Resolution = Annotated[float | None, Option(help="Higher gives smaller communities.")]
-Groups = Annotated[int | None, Option(metavar="K", help="Ask the stable method for K large groups.")]
-Within = Annotated[int | None, Option(metavar="N", help="Split community N further.")]
-Parameters = Annotated[
-    list[str] | None, Option("--param", metavar="NAME=VALUE", help="A method's own parameter. Repeatable.")
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
+Pull = Annotated[
+    float, Option(help="How many times harder links inside a community pull. At 1, communities play no part.")
 ]
 LabelsFile = Annotated[Path | None, Option("--labels", metavar="FILE", help="A sheet of account,label rows.")]
 Columns = Annotated[
@@ -52,32 +42,6 @@ Keywords = Annotated[
 KeywordsFile = Annotated[
     Path | None, Option("--keywords-file", metavar="FILE", help="A file with one keyword on each line.")
 ]
-Relation = Annotated[
-    Literal["follows", "interactions", "retweets", "replies", "quotes", "mentions", "likes"] | None,
-    Option(
-        metavar="NAME",
-        case_sensitive=False,
-        rich_help_panel=_GRAPH,
-        help="follows, interactions, retweets, replies, quotes, mentions or likes. By default interactions, "
-        "or follows for hard and soft links.",
-    ),
-]
-_LINKS = Option(
-    case_sensitive=False,
-    rich_help_panel=_GRAPH,
-    help="A soft link needs an arc either way, a hard link both.",
-)
-Links = Annotated[Literal["directed", "soft", "hard"], _LINKS]
-# For commands that show a topic's latest run unless asked for another: to them, naming a default is asking.
-OtherMethod = Annotated[str | None, _METHOD]
-OtherSeed = Annotated[int | None, _SEED]
-OtherLinks = Annotated[Literal["directed", "soft", "hard"] | None, _LINKS]
-Unweighted = Annotated[bool, Option("--unweighted", rich_help_panel=_GRAPH, help="Let every arc weigh 1.")]
-Since = Annotated[
-    str | None,
-    Option(metavar="TIME", rich_help_panel=_GRAPH, help="Only posts from then on, as 2027-01-31 (UTC)."),
-]
-Until = Annotated[str | None, Option(metavar="TIME", rich_help_panel=_GRAPH, help="Only posts before then.")]
 
 
 def assignments(option: str, given: Sequence[str] | None) -> dict[str, str]:

@@ -1,7 +1,5 @@
 """The settings that go with a simulated X."""
 
-from ..domain.settings import load_settings
-
 
 def replay_settings(url: str) -> dict[str, str]:
     """Return the settings that point a crawl at `url`, for free. They also keep a real token away from it."""
@@ -12,7 +10,3 @@ def replay_settings(url: str) -> dict[str, str]:
         "x_price_user": "0",
         "x_price_follow": "0",
     }
-
-
-def window_setting() -> float:
-    return load_settings().replay_window

@@ -6,23 +6,14 @@ from typing import Annotated
 from typer import Option
 
 from .. import options
+from ..option_groups import AnalysisOptions
 
 PANEL = "Analyse"
 
 
 def command(
     name: options.Input,
-    method: options.Method = "stable",
-    relation: options.Relation = None,
-    links: options.Links = "directed",
-    unweighted: options.Unweighted = False,
-    since: options.Since = None,
-    until: options.Until = None,
-    seed: options.Seed = 0,
-    resolution: options.Resolution = None,
-    groups: options.Groups = None,
-    parameters: options.Parameters = None,
-    within: options.Within = None,
+    choice: AnalysisOptions,
     labels: options.LabelsFile = None,
     confidence: Annotated[
         bool, Option("--confidence", help="Say how sure each membership is, also in the --out file.")
@@ -43,22 +34,7 @@ def command(
     from ..inputs import labels_from, opened, refuse_overwriting
     from ..run_tables import COMMUNITIES_SHOWN, show_run
 
-    named = {
-        key: value for key, value in {"resolution": resolution, "groups": groups}.items() if value is not None
-    }
-    request = make_request(
-        method,
-        relation=relation,
-        links=links,
-        unweighted=unweighted,
-        since=since,
-        until=until,
-        seed=seed,
-        within=within,
-        confidence=confidence,
-        chance=chance,
-        parameters=options.assignments("--param", parameters) | named,
-    )
+    request = make_request(**choice.given(), confidence=confidence, chance=chance)
     if out:
         check_table_path(out)
     refuse_overwriting(out, name, labels)

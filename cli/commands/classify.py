@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from .. import options
+from ..option_groups import GraphOptions
 
 PANEL = "Analyse"
 
@@ -16,6 +17,7 @@ FEW_LABELS = 30
 
 def command(
     name: options.Input,
+    graph: GraphOptions,
     labels: options.LabelsFile = None,
     min_confidence: Annotated[
         float, Option(metavar="0..1", help="Leave an account unlabelled if less sure than this.")
@@ -28,11 +30,6 @@ def command(
             "the community that holds most of those followed.",
         ),
     ] = "spreading",
-    relation: options.Relation = None,
-    links: options.Links = "directed",
-    unweighted: options.Unweighted = False,
-    since: options.Since = None,
-    until: options.Until = None,
     seed: options.Seed = 0,
     columns: options.Columns = None,
     out: Annotated[
@@ -51,8 +48,7 @@ def command(
         check_table_path(out)
     refuse_overwriting(out, name, labels)
     given = labels_from(labels)
-    chosen: dict[str, Any] = {"rule": rule, "min_confidence": min_confidence, "seed": seed}
-    chosen |= {"relation": relation, "links": links, "unweighted": unweighted, "since": since, "until": until}
+    chosen = graph.given() | {"rule": rule, "min_confidence": min_confidence, "seed": seed}
     with opened(name, columns) as source, working(f"Classifying {name}"):
         is_file = isinstance(source, FileDiscussion)
         result = classify_discussion(source, given, **chosen) if is_file else source.classify(given, **chosen)

@@ -5,27 +5,17 @@ from typing import Annotated
 from typer import Option
 
 from .. import options
+from ..option_groups import RunOptions
 
 PANEL = "Analyse"
 
 
 def command(
     name: options.Input,
+    choice: RunOptions,
     top: Annotated[
         int, Option(metavar="N", min=1, max=1000, help="How many of the largest to describe.")
     ] = 10,
-    run: options.Run = None,
-    method: options.OtherMethod = None,
-    relation: options.Relation = None,
-    links: options.OtherLinks = None,
-    unweighted: options.Unweighted = False,
-    since: options.Since = None,
-    until: options.Until = None,
-    seed: options.OtherSeed = None,
-    resolution: options.Resolution = None,
-    groups: options.Groups = None,
-    parameters: options.Parameters = None,
-    within: options.Within = None,
     columns: options.Columns = None,
     as_json: options.Json = False,
 ) -> None:
@@ -33,31 +23,14 @@ def command(
 
     For a topic this is its latest run, unless an option asks for another analysis.
     """
-    from ...study.files import FileDiscussion
-    from ...study.profiles import community_profiles, read_ahead
+    from ...study.profiles import community_profiles
     from ..console import show, show_json, working
     from ..inputs import opened, result_of
     from ..profile_tables import show_profiles
     from ..run_tables import show_graph
 
     with opened(name, columns) as source, working(f"Describing the communities of {name}"):
-        if isinstance(source, FileDiscussion):
-            read_ahead(source)
-        result = result_of(
-            source,
-            run,
-            method=method,
-            relation=relation,
-            links=links,
-            unweighted=unweighted,
-            since=since,
-            until=until,
-            seed=seed,
-            within=within,
-            parameters=options.assignments("--param", parameters),
-            resolution=resolution,
-            groups=groups,
-        )
+        result = result_of(source, choice, with_profiles=True)
         profiles = community_profiles(result, top)
     summary = result.summary
     if as_json:

@@ -5,21 +5,18 @@ from typing import Annotated
 from typer import Option
 
 from .. import options
+from ..option_groups import GraphOptions
 
 PANEL = "Analyse"
 
 
 def command(
     name: options.Input,
+    graph: GraphOptions,
     methods: Annotated[
         list[str] | None,
         Option(metavar="A,B", help="Only these methods. By default, all but stable and python-louvain."),
     ] = None,
-    relation: options.Relation = None,
-    links: options.Links = "directed",
-    unweighted: options.Unweighted = False,
-    since: options.Since = None,
-    until: options.Until = None,
     seed: options.Seed = 0,
     parameters: Annotated[
         list[str] | None,
@@ -43,11 +40,7 @@ def command(
     requests = comparison_requests(
         [method for each in methods or () for method in each.replace(",", " ").split()],
         options.assignments("--param", parameters),
-        relation=relation,
-        links=links,
-        unweighted=unweighted,
-        since=since,
-        until=until,
+        **graph.given(),
         seed=seed,
         paper=paper,
     )

@@ -32,6 +32,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Run the whole system on a simulated debate, as the topic demo. It needs no account or token."""
+    from ...domain.settings import load_settings
     from ...simulation.debate import simulate_debate
     from ...simulation.x_server import XServer
     from ...sources.platforms import SIMULATED
@@ -40,13 +41,13 @@ def command(
     from ..console import say, show
     from ..following import follow_crawl, report_crawl
     from ..inputs import open_store, refuse_overwriting
-    from ..replaying import replay_settings, window_setting
+    from ..replaying import replay_settings
 
     refuse_overwriting(report)
     say(f"Simulating a debate among {users:,} people in two camps, served over X's protocol on this machine.")
     debate = simulate_debate(users=users, seed=seed)
     with (
-        XServer(debate.world, window=window_setting()) as server,
+        XServer(debate.world, window=load_settings().replay_window) as server,
         open_store(**replay_settings(server.url)) as store,
     ):
         _clear_earlier_demo(store)

@@ -17,7 +17,6 @@ def command(
     yes: options.Yes = False,
 ) -> None:
     """Erase one account from every topic: its profile, posts, follows and labels, and its place in results."""
-    from ...storage.topics import list_topics
     from ...study.erasing import erase, find_account
     from ..console import say, working
     from ..inputs import confirm, open_store
@@ -27,10 +26,7 @@ def command(
         confirm(f"Erase the account {account_id} ({platform}) from all stored data and results?", yes)
         with working("Erasing"):
             runs = erase(store.db, platform, account_id)
-        say(
-            f"Erased {account_id} from the data and from {runs:,} runs. Files that you exported still hold it."
-        )
-        if active := [each.name for each in list_topics(store.db, platform=platform) if each.state != "done"]:
-            say(
-                f"{', '.join(active)} can collect it anew. Erase it again when the crawl has ended.", "yellow"
-            )
+    say(
+        f"Erased {account_id} from the data and from {runs:,} runs. Crawls and imports will leave it out. "
+        "Files that you exported still hold it."
+    )

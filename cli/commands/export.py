@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 from .. import options
+from ..option_groups import RunOptions
 
 PANEL = "Share"
 
@@ -14,6 +15,7 @@ _UNITS = {"members": "memberships", "graph": "links"}
 
 def command(
     name: options.Input,
+    choice: RunOptions,
     out: Annotated[
         Path,
         Option(
@@ -30,15 +32,6 @@ def command(
             help="What a table holds: members (the default), communities, graph, posts or ids.",
         ),
     ] = None,
-    run: options.Run = None,
-    method: options.OtherMethod = None,
-    relation: options.Relation = None,
-    links: options.OtherLinks = None,
-    unweighted: options.Unweighted = False,
-    since: options.Since = None,
-    until: options.Until = None,
-    seed: options.OtherSeed = None,
-    parameters: options.Parameters = None,
     columns: options.Columns = None,
     as_json: options.Json = False,
 ) -> None:
@@ -51,20 +44,18 @@ def command(
     from ...study.exporting import NEED_NO_ANALYSIS, export, kind_of
     from ...study.files import FileDiscussion
     from ..console import say, show_json, working
-    from ..inputs import given_options, opened, refuse_overwriting, result_of
+    from ..inputs import opened, refuse_overwriting, result_of
 
     kind = kind_of(out, what)
     refuse_overwriting(out, name)
-    chosen = {"method": method, "relation": relation, "links": links, "unweighted": unweighted, "seed": seed}
-    chosen |= {"since": since, "until": until, "parameters": options.assignments("--param", parameters)}
-    if kind in NEED_NO_ANALYSIS and (run or given_options(chosen)):
+    if kind in NEED_NO_ANALYSIS and choice.given():
         raise InputError(f"An export of {kind} holds all the posts. Leave out the options that choose a run.")
     summary = {}
     with opened(name, columns) as source, working(f"Exporting {name}"):
         if kind in NEED_NO_ANALYSIS:
             rows = export(source if isinstance(source, FileDiscussion) else source.discussion(), out, kind)
         else:
-            result = result_of(source, run, **chosen)
+            result = result_of(source, choice)
             rows, summary = export(result, out, kind), result.summary
     used = {key: summary[key] for key in ("run_id", "method", "graph") if key in summary}
     if as_json:

@@ -27,16 +27,16 @@ def command(
     ] = None,
 ) -> None:
     """Serve archived posts and follows over X's protocol, on this machine, until Ctrl-C."""
-    from ...domain.settings import PREFIX
+    from ...domain.settings import PREFIX, load_settings
     from ...simulation.archive import load_archive
     from ...simulation.x_server import XServer
     from ..console import say, show, working
-    from ..replaying import replay_settings, window_setting
+    from ..replaying import replay_settings
     from ..signals import stop_requests, wait_until
 
     with working("Reading the archive"):
         world = load_archive(files or [], follows, keyword)
-    server = XServer(world, port=port, window=window or window_setting(), posts_per_second=rate)
+    server = XServer(world, port=port, window=window or load_settings().replay_window, posts_per_second=rate)
     with stop_requests() as stop, server:
         say(f"Serving {world.post_count:,} posts at {server.url}. Set these in another terminal, and crawl:")
         for name, value in replay_settings(server.url).items():

@@ -6,19 +6,19 @@ from typing import Annotated
 from typer import Option
 
 from .. import options
+from ..option_groups import GraphOptions, RunOptions
 
 PANEL = "Analyse"
 
 
 def command(
     name: options.Input,
+    graph: GraphOptions,
     out: Annotated[
         Path, Option(metavar="FILE", help="The sheet to write. Choose xlsx to fill it in in Excel.")
     ],
     size: Annotated[int, Option(min=1, help="How many accounts.")] = 100,
     run: options.Run = None,
-    relation: options.Relation = None,
-    links: options.OtherLinks = None,
     seed: Annotated[int, Option(min=0, help="Another seed draws another sample.")] = 0,
     columns: options.Columns = None,
 ) -> None:
@@ -34,6 +34,6 @@ def command(
             f"{out} already exists, and may hold your labels. Choose another --out, or delete it."
         )
     with opened(name, columns) as source:
-        sheet = sheet_to_label(result_of(source, run, relation=relation, links=links), size, seed)
+        sheet = sheet_to_label(result_of(source, RunOptions(**graph.given(), run=run)), size, seed)
     write_table(sheet, out)
     say(f"Wrote {len(sheet):,} accounts to {out}. Fill in its label column.")

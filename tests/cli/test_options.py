@@ -1,4 +1,3 @@
-import inspect
 import subprocess
 import sys
 
@@ -6,8 +5,8 @@ import pytest
 
 from flockmap.analysis import DEFAULT_METHOD, METHODS
 from flockmap.cli import options
-from flockmap.cli.commands import analyze
 from flockmap.cli.console import plain
+from flockmap.cli.option_groups import AnalysisOptions
 from flockmap.domain.errors import InputError
 
 
@@ -33,9 +32,9 @@ def test_an_unclear_duration_is_refused(text):
 
 
 def test_the_help_names_every_method_and_the_real_default():
-    listed = options.Method.__metadata__[0].help.replace(" or ", ", ").rstrip(".").split(", ")
-    assert sorted(listed) == sorted(METHODS)
-    assert inspect.signature(analyze.command).parameters["method"].default == DEFAULT_METHOD
+    text = AnalysisOptions.__annotations__["method"].__metadata__[0].help
+    listed = text.replace(" or ", ", ").rstrip(".").split(", ")
+    assert sorted(listed) == sorted(name + " (the default)" * (name == DEFAULT_METHOD) for name in METHODS)
 
 
 def test_the_help_loads_no_heavy_library():
