@@ -25,12 +25,13 @@ def await_tasks(
         while True:
             tasks = list_tasks(store.db, **query)
             pending = [task for task in tasks if task.state == "pending"]
-            on_progress([task.request["method"] for task in pending])
+            methods = [task.request["method"] for task in pending]
+            on_progress(methods)
             if not pending:
                 return tasks
             keep_queued(store, pending)
             queues = sorted({ANALYSIS, *(task.queue for task in pending)})
             if own_workers is None and not all(map(store.queues.workers, queues)):
                 count = min(thread_count(), MAX_OWN_WORKERS, len(pending))
-                own_workers = stack.enter_context(Workers(store, [queues] * count))
+                own_workers = stack.enter_context(Workers(store, [queues] * count, first_method=methods[0]))
             time.sleep(POLL)

@@ -29,7 +29,6 @@ def look_up(topic_name: str, lookup: Lookup, clock_offset: float) -> dict[str, A
 def analyse(task_id: str) -> None:
     # Imported here, so that a worker that only looks accounts up never loads NumPy or Polars.
     from ..study.comparing import failure_text
-    from ..study.plans import warm_up
     from ..study.requests import Request
     from ..study.topic import StoredTopic
 
@@ -39,7 +38,6 @@ def analyse(task_id: str) -> None:
             try:
                 topic = StoredTopic(store, task.topic, data_version=task.data_version)
                 request = msgspec.convert(task.request, Request)
-                warm_up([request.method])  # or loading its kernels would count as the method's run time
                 topic.run(request, run_id=task.id, trigger=task.trigger)
             except NoLinksError as error:
                 update_task(store.db, task.id, state="no-links", message=str(error))

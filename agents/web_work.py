@@ -20,7 +20,6 @@ from ..study.downloads import write_download
 from ..study.importing import import_files
 from ..study.mapping import map_data
 from ..study.overview import brief
-from ..study.plans import warm_up
 from ..study.profiles import community_profiles
 from ..study.requests import Request
 from ..study.results import Result
@@ -76,7 +75,6 @@ def _analysis(store: Store, job: Job, report: Report) -> Outcome:
         report("building the graph", 0.1)
         topic.discussion().graph(request.graph)  # which is stored, and so not built again
         report("finding the communities", 0.5)
-        warm_up([request.method])  # or loading its kernels would count as the method's run time
         topic.run(request, run_id=job.id)
     return {"run_id": job.id}
 

@@ -1,4 +1,4 @@
-"""One RQ worker process, started by `Workers`: ``python -m flockmap.agents.worker json|text LOG_LEVEL QUEUE…``."""
+"""One RQ worker process, started by `Workers` with the arguments ``json|text LOG_LEVEL FIRST_METHOD QUEUE…``."""
 
 import logging
 import os
@@ -25,7 +25,7 @@ GRACE = 4.0
 log = logging.getLogger(__package__)
 
 
-def serve(queue_names: list[str]) -> None:
+def serve(queue_names: list[str], first_method: str) -> None:
     running: list[Worker] = []
     threading.Thread(target=_exit_with_parent, args=(running,), daemon=True).start()
     with Store(load_settings()) as store:
@@ -39,7 +39,11 @@ def serve(queue_names: list[str]) -> None:
     if {ANALYSIS, DASHBOARD} & set(queue_names):
         import_module(f"{__package__}.web_jobs")
     if ANALYSIS in queue_names:
-        import_module("..study.plans", __package__).warm_up()
+        from ..analysis.warming import warm_up
+        from ..study.plans import CLOSING_METHODS
+
+        for method in [first_method] if first_method else CLOSING_METHODS:
+            warm_up(method, directed=True)
     worker = Worker(
         queues,
         connection=redis,
@@ -66,14 +70,13 @@ def _exit_with_parent(running: list[Worker]) -> None:
 
 
 if __name__ == "__main__":
-    log_format, level, *names = sys.argv[1:]
+    log_format, level, first_method, *names = sys.argv[1:]
     if log_format == "json":
         log_as_json(int(level))
     else:
         logging.basicConfig(level=int(level), format="%(message)s")
-    logging.getLogger("flockmap.analysis.compiling").setLevel(logging.INFO)
     try:
-        serve(names)
+        serve(names, first_method)
     except FlockmapError as error:
         log.error("%s", error)
         sys.exit(error.exit_code)

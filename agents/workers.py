@@ -22,12 +22,19 @@ def queue_groups(platforms: Sequence[str], analysts: int = 1) -> list[Sequence[s
 
 
 class Workers:
-    """One process for each group of queues."""
+    """One process for each group of queues.
+
+    An analyst loads `first_method` before its first job or, without that, the methods that close a crawl.
+    """
 
     def __init__(
-        self, store: Store, groups: Sequence[Sequence[str]], log_level: int = logging.WARNING
+        self,
+        store: Store,
+        groups: Sequence[Sequence[str]],
+        log_level: int = logging.WARNING,
+        first_method: str = "",
     ) -> None:
-        self._groups, self._log_level = groups, log_level
+        self._groups, self._arguments = groups, [log_format(), str(log_level), first_method]
         self._environment = os.environ | store.shared_settings().as_environment()
         self._processes: list[subprocess.Popen[bytes]] = []
         self._stopping = threading.Event()
@@ -48,15 +55,7 @@ class Workers:
 
     def _start(self, queues: Sequence[str]) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                f"{__package__}.worker",
-                log_format(),
-                str(self._log_level),
-                *queues,
-            ],
+            [sys.executable, "-P", "-m", f"{__package__}.worker", *self._arguments, *queues],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             env=self._environment,

@@ -30,7 +30,8 @@ def server_programs(cache: Path) -> Path:
 
 
 def _fetch(prefix: Path, downloads: Path) -> None:
-    log.info(
+    # As a warning, which a notebook shows without any set-up.
+    log.warning(
         "Fetching MongoDB %s and Valkey %s from conda-forge (about 120 MB, once).",
         MONGODB_VERSION,
         VALKEY_VERSION,

@@ -12,7 +12,7 @@ from ..analysis.threads import in_parallel
 from ..domain.errors import FlockmapError, InputError
 from .analysing import labels_in
 from .discussion import Discussion
-from .plans import COMPARED_METHODS, warm_up
+from .plans import COMPARED_METHODS
 from .requests import Request, make_request
 from .results import run_request
 
@@ -58,9 +58,6 @@ def compare_here(
     for position, request in enumerate(requests):
         on_progress([each.method for each in requests[position:]])
         try:
-            warm_up(
-                [request.method], directed=on.graph.directed
-            )  # or loading its kernels would count as run time
             result = run_request(discussion, on, request, by_id)
         except Exception as error:
             log.debug("%s failed", request.method, exc_info=True)

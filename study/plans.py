@@ -1,12 +1,9 @@
 """Which methods run on which graphs, when a crawl closes and in a comparison."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from ..analysis import DEFAULT_METHOD, METHODS, Graph, detect, measure
-from ..analysis.flags import flags
+from ..analysis import DEFAULT_METHOD, METHODS
 from .requests import Request, make_request
 
 CLOSING_METHODS = tuple(dict.fromkeys(("louvain", DEFAULT_METHOD)))
@@ -30,16 +27,3 @@ def further_requests() -> list[Request]:
 
 def _on_closing_graphs(methods: Iterable[str]) -> list[Request]:
     return [make_request(method, **graph) for method in methods for graph in CLOSING_GRAPHS]
-
-
-def warm_up(methods: Sequence[str] = CLOSING_METHODS, *, directed: bool = True) -> None:
-    """Load, and if need be compile, the kernels of these methods, by running them on a ring of cliques."""
-    cliques, size = 4, 8
-    pairs = [(a, b) for a in range(cliques * size) for b in range(a - a % size, a)]
-    ring = [(size * each, size * ((each + 1) % cliques)) for each in range(cliques)]
-    graph = Graph.from_arcs(np.array(pairs + ring))
-    graph = graph if directed else graph.soft()
-    for method in methods:
-        found = detect(graph, method)
-        measure(graph, found)
-        flags(graph, found)

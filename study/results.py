@@ -13,6 +13,7 @@ from ..analysis.detection import UNASSIGNED
 from ..analysis.flags import flags
 from ..analysis.metrics import CommunityScores, score_communities
 from ..analysis.scoring import score_labels
+from ..analysis.warming import warm_up
 from ..domain.errors import InputError, NoLinksError
 from ..reports.palette import PALETTE, REMAINDER
 from .discussion import Described, Discussion, size_of
@@ -73,6 +74,7 @@ def member_frame(found: Detection) -> pl.DataFrame:
 def run_request(discussion: Discussion, on: Described, request: Request, labels: Mapping[str, str]) -> Result:
     """Detect, measure and score. `labels` is by account id. See `inside` for `request.within`."""
     graph = on.graph
+    warm_up(request.method, directed=graph.directed)  # or loading its kernels would count as run time
     started = time.perf_counter()
     found = detect(graph, request.method, request.seed, **request.parameters)
     seconds = time.perf_counter() - started
