@@ -63,7 +63,7 @@ def generated_posts(count: int, seed: int = 0) -> pl.DataFrame:
 
 
 class Generated(Discussion):
-    name = "generated"
+    name, has_posts = "generated", True
 
     def __init__(self, posts: pl.DataFrame) -> None:
         self.posts = posts

@@ -41,8 +41,17 @@ def set_user_name(db: Database, run_id: str, index: int, name: str | None) -> No
     update_communities(db, run_id, {index: {"user_name": name, "named_at": now}})
 
 
-def read_names(db: Database, run_id: str, indices: list[int] | None = None) -> list[Document]:
-    query: Document = {"run_id": run_id} | ({} if indices is None else {"index": {"$in": indices}})
+def read_names(db: Database, run_id: str, indices: list[int]) -> list[Document]:
+    return _read_names(db, {"run_id": run_id, "index": {"$in": indices}})
+
+
+def read_notable_names(db: Database, run_id: str, largest: int) -> list[Document]:
+    """Return the name fields of the `largest` communities, and of any other that has more than a number."""
+    notable = [{"index": {"$lt": largest}}, {"name_source": {"$ne": "number"}}]
+    return _read_names(db, {"run_id": run_id, "$or": notable})
+
+
+def _read_names(db: Database, query: Document) -> list[Document]:
     fields = dict.fromkeys(("index", *NAME_FIELDS, "user_name", "named_at"), 1)
     return list(db.communities.find(query, {"_id": 0} | fields).sort("index"))
 

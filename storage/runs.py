@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any
@@ -13,6 +14,7 @@ from .packed import delete_packed, write_packed
 from .schema import Database, Document
 
 MEMBERS_A_DOCUMENT = 10_000
+DOCUMENTS_A_WRITE = 10_000
 MAX_SIZES = 200_000  # in a run's own document, which may not pass 16 MB; `communities` has them all
 SERIES_FIELDS = ("relation", "links", "weighted", "since", "until")  # of a run's graph
 KEPT_SCHEDULED_RUNS = 3  # of each graph and method
@@ -36,23 +38,24 @@ def store_run(
     Every ``_id`` follows from the run's, so a job that is repeated after a crash fills in what is missing.
     """
     run_id = run["_id"]
-    _insert_all(
-        db, "communities", ({"_id": f"{run_id}:{each['index']}", **each} for each in communities), run_id
-    )
-    _insert_all(
-        db,
-        "members",
-        ({"_id": f"{run_id}:{each['community']}:{each['bucket']}", **each} for each in members),
-        run_id,
-    )
-    write_packed(db, partition_name(run_id), run["topic"], partition)
+
+    def store_all(collection: str, documents: Iterable[Document], place: str) -> None:
+        rest = iter(documents)
+        while batch := list(islice(rest, DOCUMENTS_A_WRITE)):
+            for document in batch:
+                document["_id"], document["run_id"] = f"{run_id}:{place % document}", run_id
+            insert_new(db[collection], batch)
+
+    # Side by side, so that the server writes one batch while the next is being made.
+    with ThreadPoolExecutor() as pool:
+        parts = [
+            pool.submit(store_all, "communities", communities, "%(index)d"),
+            pool.submit(store_all, "members", members, "%(community)d:%(bucket)d"),
+            pool.submit(write_packed, db, partition_name(run_id), run["topic"], partition),
+        ]
+    for part in parts:
+        part.result()
     insert_new(db.runs, [run | {"sizes": run["sizes"][:MAX_SIZES]}])
-
-
-def _insert_all(db: Database, collection: str, documents: Iterable[Document], run_id: str) -> None:
-    rest = iter(documents)
-    while batch := [document | {"run_id": run_id} for document in islice(rest, 20_000)]:
-        insert_new(db[collection], batch)
 
 
 def partition_name(run_id: str) -> str:

@@ -13,7 +13,7 @@ from ..analysis.classify import DEFAULT_MIN_CONFIDENCE, DEFAULT_RULE, check_opti
 from ..analysis.scoring import match_labels
 from ..domain.errors import InputError
 from .analysing import Labels, as_labels, nobody_matched
-from .discussion import Described, Discussion
+from .discussion import Described, Discussion, as_series
 from .files import FileDiscussion
 from .requests import GraphChoice, make_request
 
@@ -65,7 +65,7 @@ def classify_discussion(
     found = classify(on.graph, by_id, rule=rule, min_confidence=min_confidence, seed=seed, further=further)
     accounts = pl.DataFrame(
         {
-            "account": pl.Series(found.ids.tolist(), dtype=pl.String),
+            "account": as_series(found.ids),
             "label": pl.Series(found.labels.tolist(), dtype=pl.String),
             "confidence": found.confidence,
             "given": found.given,

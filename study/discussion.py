@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import polars as pl
+from numpy.typing import NDArray
 
 from ..analysis import Graph
 from ..domain.errors import NoLinksError
@@ -157,6 +158,11 @@ def graph_of_arcs(*frames: pl.DataFrame) -> Graph:
     # Integers are numbered in the same order as their digits, in a third of the time and memory.
     graph = Graph.from_columns(numbers["source"], numbers["target"], weights)
     return replace(graph, ids=pl.Series(graph.ids).cast(pl.String).to_numpy())
+
+
+def as_series(ids: NDArray[Any]) -> pl.Series:
+    """Return a graph's ids as a column of text."""
+    return pl.Series("account", ids.tolist(), pl.String)
 
 
 def through_links(arcs: Graph, choice: GraphChoice) -> Graph:

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ..analysis import DEFAULT_METHOD
+from ..analysis import DEFAULT_METHOD, Detection
 from ..analysis.matching import match_communities
 from ..reports.palette import PALETTE, REMAINDER
 from ..storage.communities import read_members, read_names
 from ..storage.runs import SERIES_FIELDS
 from ..storage.schema import Database, Document
 from .naming import name_fields
+from .results import member_frame
 
-FOLLOWED = (
-    1000  # of the largest communities; a sparse graph can have a hundred times as many pairs and threads
-)
+# Of the largest communities. A sparse graph can have a hundred times as many pairs and threads.
+FOLLOWED = 1000
 _MEMBERS = {"account": pl.String, "community": pl.Int64}
 
 
-def inherited_fields(db: Database, run: Document, members: pl.DataFrame) -> dict[int, Document]:
+def inherited_fields(db: Database, run: Document, found: Detection) -> dict[int, Document]:
     """Return, by index, what the communities of a run that is about to be stored take from earlier runs.
 
     Colours and suggestions come from one run. A user's name comes from that run too, or straight from the
@@ -27,6 +27,7 @@ def inherited_fields(db: Database, run: Document, members: pl.DataFrame) -> dict
     earlier = _earlier_runs(db, run)
     if not earlier:
         return {}
+    members = member_frame(found)
     previous = max(earlier, key=lambda other: _likeness(run, other))
     matches = {
         other["_id"]: list(_matches(db, other["_id"], members))

@@ -7,7 +7,6 @@ from ..domain.topic import Topic
 from ..storage.documents import as_document
 from ..storage.leases import lease_holder, living_hosts
 from ..storage.posts import count_posts
-from ..storage.queues import ANALYSIS, COMPARISONS, DASHBOARD, SENTIMENT, lookup_queue
 from ..storage.runs import latest_runs
 from ..storage.schema import Database, Document
 from ..storage.store import Store
@@ -83,6 +82,9 @@ def _seconds_since(moment: datetime | None) -> int | None:
 
 def system_status(store: Store) -> dict[str, Any]:
     """Return the topics, the agents, the queues and the analyses that failed."""
+    # Imported here, so that a command that queues nothing does not load Redis's libraries.
+    from ..storage.queues import ANALYSIS, COMPARISONS, DASHBOARD, SENTIMENT, lookup_queue
+
     db, topics = store.db, list_topics(store.db)
     hosts = [{"host": host.pop("_id"), **host} for host in living_hosts(db)]
     for agent in (agent for host in hosts for agent in host["agents"]):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..analysis.centrality import Attention, attention
 from ..domain.errors import InputError
-from .discussion import Discussion
+from .discussion import Discussion, as_series
 from .naming import name_fields, suggest_names
 from .relations import LINK_FIELDS, with_ids
 from .results import Result
@@ -57,13 +57,9 @@ def read_ahead(file: Discussion) -> None:
 
 def describe(result: Result, count: int) -> list[Profile]:
     """Work out the profiles of the `count` largest communities, without their names."""
-    # Imported here, so that reading stored profiles does not load SciPy.
-    from .talk import describe_talk, without_talk
-
     graph, found = result.on.graph, result.found
     groups = member_nodes(result, count)
-    posts = members_posts(result, TALK_FIELDS)
-    talk = describe_talk(result, posts, groups) if len(posts) else [without_talk() for _ in groups]
+    talk = _talk(result, groups)
     links = [attention(graph, found, index, members) for index, members in enumerate(groups)]
     central = [_central(graph.ids, each) for each in links]
     handles = result.discussion.handles_of([account["account"] for each in central for account in each])
@@ -73,6 +69,18 @@ def describe(result: Result, count: int) -> list[Profile]:
     return [
         talk[index] | {"central": central[index], "flow": _flow(index, links[index])}
         for index in range(count)
+    ]
+
+
+def _talk(result: Result, groups: list[NDArray[np.int32]]) -> list[Profile]:
+    if result.discussion.has_posts and len(posts := members_posts(result, TALK_FIELDS)):
+        # Imported here, so that neither an edge list nor a stored profile waits for SciPy's statistics.
+        from .talk import describe_talk
+
+        return describe_talk(result, posts, groups)
+    return [
+        {"posts": None, "hashtags": [], "words": [], "domains": [], "languages": [], "roles": None}
+        for _ in groups
     ]
 
 
@@ -89,9 +97,7 @@ def members_posts(result: Result, fields: Sequence[str]) -> pl.DataFrame:
     )
     posts = discussion.linking_posts(since, until, fields).drop("mentions")
     posts = with_ids(posts, ("author",), discussion.ids_of)
-    nodes = pl.DataFrame({"author": result.on.graph.ids.tolist()}, {"author": pl.String}).with_row_index(
-        "node"
-    )
+    nodes = as_series(result.on.graph.ids).to_frame("author").with_row_index("node")
     return posts.join(nodes, on="author")
 
 

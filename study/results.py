@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,12 @@ import polars as pl
 
 from ..analysis import Detection, detect
 from ..analysis.detection import UNASSIGNED
-from ..analysis.flags import flags
 from ..analysis.metrics import CommunityScores, score_communities
 from ..analysis.scoring import score_labels
 from ..analysis.warming import warm_up
 from ..domain.errors import InputError, NoLinksError
 from ..reports.palette import PALETTE, REMAINDER
-from .discussion import Described, Discussion, size_of
+from .discussion import Described, Discussion, as_series, size_of
 from .requests import Request
 
 
@@ -27,14 +27,19 @@ class Result:
     discussion: Discussion
     on: Described
     found: Detection
-    scores: CommunityScores
     summary: dict[str, Any]
     seconds: float  # that the method itself took
-    # The name and colour by index, entered when the result is stored, loaded or profiled.
+    known_scores: CommunityScores | None = None
+    # By index, the names and colours that may not be the plain ones. Storing, loading and profiling enter them.
     names: dict[int, tuple[str, str]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Result({self.found!r} in {self.on.graph!r})"
+
+    @cached_property
+    def scores(self) -> CommunityScores:
+        """Most uses of a stored run need none, so they are worked out again only when asked for."""
+        return self.known_scores or score_communities(self.on.graph, self.found, paper=self.summary["paper"])
 
     def note_names(self, communities: Iterable[Mapping[str, Any]]) -> None:
         self.names.update({each["index"]: (each["name"], each["colour"]) for each in communities})
@@ -42,18 +47,23 @@ class Result:
     def members(self) -> pl.DataFrame:
         return member_frame(self.found)
 
+    def names_and_colours(self) -> pl.DataFrame:
+        """Return each community's `index`, `size`, `name` and `colour`."""
+        sizes = self.found.sizes
+        frame = pl.DataFrame({"index": np.arange(len(sizes)), "size": sizes}).with_columns(
+            name=pl.format("Community {}", "index"),
+            colour=pl.col("index").replace_strict(dict(enumerate(PALETTE)), default=REMAINDER),
+        )
+        if not self.names:
+            return frame
+        rows = [(index, *look) for index, look in self.names.items()]
+        return frame.update(pl.DataFrame(rows, ["index", "name", "colour"], orient="row"), on="index")
+
     def communities(self) -> pl.DataFrame:
         """Return each community's `index`, `size`, `name`, `colour`, metrics and `confidence`."""
         count = self.found.n_communities
-        columns = {name: values[:count] for name, values in self.scores.per_community.items()}
-        frame = pl.DataFrame({"index": np.arange(count), "size": self.found.sizes}).with_columns(
-            name=pl.format("Community {}", "index"),
-            colour=pl.col("index").replace_strict(dict(enumerate(PALETTE)), default=REMAINDER),
-            **columns,
-        )
-        if self.names:
-            rows = [(index, *look) for index, look in self.names.items()]
-            frame = frame.update(pl.DataFrame(rows, ["index", "name", "colour"], orient="row"), on="index")
+        metrics = {name: values[:count] for name, values in self.scores.per_community.items()}
+        frame = self.names_and_colours().with_columns(**metrics)
         if self.found.confidence is None:
             return frame.with_columns(confidence=pl.lit(None, pl.Float64))
         from ..analysis.confidence import community_confidence
@@ -66,7 +76,7 @@ def member_frame(found: Detection) -> pl.DataFrame:
     alone = np.flatnonzero(found.labels == UNASSIGNED)
     nodes = np.concatenate([found.memberships.nodes, alone])
     communities = np.concatenate([found.memberships.communities, found.labels[alone]])
-    accounts = pl.Series(found.ids.tolist(), dtype=pl.String).gather(nodes)
+    accounts = as_series(found.ids).gather(nodes)
     confidence = pl.lit(None, pl.Float64) if found.confidence is None else pl.Series(found.confidence[nodes])
     return pl.DataFrame({"account": accounts, "community": communities}).with_columns(confidence=confidence)
 
@@ -93,6 +103,9 @@ def score_detection(
     labels: Mapping[str, str],
     seconds: float,
 ) -> Result:
+    # Imported here, so that reading a stored run does not load Numba.
+    from ..analysis.flags import flags
+
     graph = on.graph
     scores = score_communities(graph, found, paper=request.paper)
     summary = {
@@ -115,7 +128,7 @@ def score_detection(
         from ..analysis.chance import against_chance
 
         summary["chance"] = against_chance(graph, found, seed=request.seed)
-    return Result(discussion, on, found, scores, summary, seconds)
+    return Result(discussion, on, found, summary, seconds, scores)
 
 
 def inside(on: Described, found: Detection, community: int) -> Described:

@@ -88,9 +88,8 @@ def store_summary(db: Database, scoring: Scoring, result: Result, texts: pl.Data
     changes = {index: {"sentiment": {"model": scoring.model, **each}} for index, each in enumerate(summaries)}
     update_communities(db, run_id, changes)
     update_run(db, run_id, sentiment=head)
-    communities = [
-        {"index": index, "name": result.names[index][0], **each} for index, each in enumerate(summaries)
-    ]
+    names = result.names_and_colours()["name"]
+    communities = [{"index": index, "name": names[index], **each} for index, each in enumerate(summaries)]
     return {"topic": scoring.topic, "run_id": run_id, **head, "communities": communities}
 
 

@@ -3,21 +3,26 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import accumulate, pairwise
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from ..analysis import Detection, Graph
-from ..analysis.metrics import BETTER, score_communities
+from ..analysis.detection import UNASSIGNED
+from ..analysis.metrics import BETTER
 from ..analysis.scoring import compare_on_shared
 from ..domain.errors import InputError
 from ..domain.topic import Topic
-from ..storage.communities import read_names
+from ..reports.palette import PALETTE
+from ..storage.browsing import has_more_posts_than
+from ..storage.communities import read_notable_names
 from ..storage.packed import read_packed
 from ..storage.runs import MEMBERS_A_DOCUMENT, partition_name, store_run
 from ..storage.schema import Database, Document
-from .discussion import Described, through_links
+from .discussion import Described, as_series, through_links
 from .lineage import inherited_fields
 from .overview import public_run
 from .packing import pack_partition, unpack_graph, unpack_partition
@@ -49,40 +54,58 @@ def save_result(
     partition = pack_partition(result.found)
     if request.within is not None:
         partition["accounts"] = result.found.ids.tolist()
-    members = result.members()
-    communities = _community_documents(result)
-    for index, inherited in inherited_fields(db, run, members).items():
-        communities[index] |= inherited
-    if trigger != "comparison" and communities and _has_few_posts(db, topic):
-        for index, described in profile_fields(result, communities[:PROFILED]).items():
-            communities[index] |= described
-    store_run(db, run, communities, _member_documents(members), partition)
-    result.note_names(communities)
+    particular = _particular_fields(db, run, result)
+    store_run(db, run, _community_documents(result, particular), _member_documents(result.found), partition)
+    result.note_names(particular.values())
     return run
 
 
-def _has_few_posts(db: Database, topic: str) -> bool:
-    return db.posts.count_documents({"topics": topic}, limit=FEW_POSTS + 1) <= FEW_POSTS
+def _particular_fields(db: Database, run: Document, result: Result) -> dict[int, Document]:
+    """Return, by index, what some communities have besides their figures: names, colours and profiles."""
+    largest = result.names_and_colours().head(PROFILED).to_dicts()
+    fields = {each["index"]: each for each in largest}
+    for index, inherited in inherited_fields(db, run, result.found).items():
+        fields[index] = fields.get(index, {"index": index}) | inherited
+    if run["trigger"] != "comparison" and largest and not has_more_posts_than(db, run["topic"], FEW_POSTS):
+        for index, described in profile_fields(result, [fields[each["index"]] for each in largest]).items():
+            fields[index] |= described
+    return fields
 
 
-def _community_documents(result: Result) -> list[Document]:
+def _community_documents(result: Result, particular: dict[int, Document]) -> Iterator[Document]:
     communities = result.communities()
     metrics = [name for name in BETTER if name in communities.columns]
-    return communities.select(
-        "index",
-        "size",
-        "name",
-        "colour",
-        "confidence",
-        metrics=pl.struct(metrics),
-        name_source=pl.lit("number"),
-    ).to_dicts()
+    rows = communities.select("index", "size", "name", "colour", "confidence", *metrics)
+    # Column by column, which is several times as fast as Polars' own dictionaries.
+    for part in rows.iter_slices():
+        for index, size, name, colour, confidence, *scores in zip(*map(pl.Series.to_list, part), strict=True):
+            document = {
+                "index": index,
+                "size": size,
+                "name": name,
+                "name_source": "number",
+                "colour": colour,
+                "confidence": confidence,
+                "metrics": dict(zip(metrics, scores, strict=True)),
+            }
+            yield document | particular[index] if index in particular else document
 
 
-def _member_documents(members: pl.DataFrame) -> Iterator[Document]:
-    bucket = pl.int_range(pl.len()).over("community") // MEMBERS_A_DOCUMENT
-    buckets = members.with_columns(bucket=bucket).group_by("community", "bucket", maintain_order=True)
-    return buckets.agg("confidence", accounts="account").iter_rows(named=True, buffer_size=64)
+def _member_documents(found: Detection) -> Iterator[Document]:
+    nodes = np.concatenate([np.flatnonzero(found.labels == UNASSIGNED), found.memberships.nodes])
+    accounts, confidence = found.ids[nodes], None if found.confidence is None else found.confidence[nodes]
+    bounds = accumulate([found.unassigned, *found.sizes.tolist()], initial=0)
+    for community, (first, end) in enumerate(pairwise(bounds), UNASSIGNED):
+        for bucket, start in enumerate(range(first, end, MEMBERS_A_DOCUMENT)):
+            stop = min(start + MEMBERS_A_DOCUMENT, end)
+            yield {
+                "community": community,
+                "bucket": bucket,
+                "accounts": accounts[start:stop].tolist(),
+                "confidence": [None] * (stop - start)
+                if confidence is None
+                else confidence[start:stop].tolist(),
+            }
 
 
 def load_run(db: Database, run: Document) -> tuple[Described, Detection]:
@@ -91,17 +114,16 @@ def load_run(db: Database, run: Document) -> tuple[Described, Detection]:
     graph = through_links(arcs.graph, msgspec.convert(run["request"], Request).graph)
     partition = _read_part(db, run, partition_name(run["_id"]))
     if "accounts" in partition:
-        ids = pl.Series(graph.ids.tolist(), dtype=pl.String)
-        graph = graph.subgraph(ids.is_in(partition["accounts"]).to_numpy())
+        graph = graph.subgraph(as_series(graph.ids).is_in(partition["accounts"]).to_numpy())
     return arcs._replace(graph=graph, facts=run["graph"]), unpack_partition(partition, run, graph)
 
 
 def load_result(discussion: StoredDiscussion, run: Document) -> Result:
     """Return a stored run as the result that it was."""
     on, found = load_run(discussion.db, run)
-    scores = score_communities(on.graph, found, paper=run["paper"])
-    result = Result(discussion, on, found, scores, public_run(run), run["seconds"])
-    result.note_names(read_names(discussion.db, run["_id"]))
+    summary = public_run(run) | {"sizes": found.sizes.tolist()}  # of which the document may hold only some
+    result = Result(discussion, on, found, summary, run["seconds"])
+    result.note_names(read_notable_names(discussion.db, run["_id"], len(PALETTE)))
     return result
 
 

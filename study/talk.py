@@ -23,10 +23,6 @@ _EXTRACTORS = {"hashtags": hashtags_in, "words": words_in, "domains": domains_in
 Groups = Sequence[NDArray[Any]]
 
 
-def without_talk() -> dict[str, Any]:
-    return {"posts": None, "hashtags": [], "words": [], "domains": [], "languages": [], "roles": None}
-
-
 def describe_talk(result: Result, posts: pl.DataFrame, groups: Groups) -> list[dict[str, Any]]:
     """Describe each group of nodes. `posts` has the `node` of each author, and only authors in the graph."""
     n_nodes = result.on.graph.n_nodes
