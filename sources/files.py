@@ -8,7 +8,8 @@ from pathlib import Path
 from ..domain.errors import InputError
 from .cells import Header
 from .formats import dmi, gml, twarc_tables, twitwi
-from .formats.edge_layout import ARC_ROLES, EdgeLayout, bare_layout, chosen_layout, minet_layout, named_layout
+from .formats.bare_layout import bare_layout
+from .formats.edge_layout import ARC_ROLES, EdgeLayout, chosen_layout, minet_layout, named_layout
 from .formats.graph_file import open_graph
 from .formats.graph_xml import parse_xml
 from .formats.json_lines import open_json_lines

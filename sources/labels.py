@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ..domain.errors import InputError
 from ..domain.records import handle_key
 from .cells import Header, clean_id, clean_text, plain
-from .streams import NOT_UTF8, UNREADABLE
 from .tables import WHITESPACE, Table, cells_of, first_row, open_tables
 from .tally import DamagedRecord, IgnoredRecord, Tally
 
@@ -71,7 +70,7 @@ def _label_key(label: str) -> str:
 
 
 def _labelled_rows(layout: _Layout, tally: Tally) -> Iterator[tuple[str, str]]:
-    for line, cells in layout.table.rows(tally, layout.after):
+    for line, cells in layout.table.rows_with_ids(tally, layout.after, layout.accounts):
         tally.line = line
         try:
             yield _account_and_label(cells + [""] * (layout.width - len(cells)), layout)
@@ -87,8 +86,6 @@ def _account_and_label(cells: list[str], layout: _Layout) -> tuple[str, str]:
     if any(map(str.strip, cells[layout.width :])):
         raise DamagedRecord("more cells than the other rows; put quotes round a label with a comma in it")
     label = clean_text(cells[layout.label])
-    if UNREADABLE in label:
-        raise DamagedRecord(NOT_UTF8)
     if label.casefold() in LABEL_COLUMNS and is_label_header(Header(0, cells)):
         raise IgnoredRecord("the header again")
     problem: DamagedRecord | IgnoredRecord = IgnoredRecord("no account")

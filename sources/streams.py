@@ -4,7 +4,7 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import IO, AnyStr, NamedTuple, cast
 
@@ -45,9 +45,19 @@ def open_bytes(path: Path) -> IO[bytes]:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the name and permissions.") from None
 
 
-def open_text(path: Path) -> IO[str]:
-    """Open a file as UTF-8. Other bytes become `UNREADABLE`, so that they cost no more than their cell."""
-    return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", errors="replace", newline="")
+def text_lines(path: Path, tally: Tally) -> Generator[tuple[int, str], None, None]:
+    """Yield the numbered lines of a text file, or raise InputError where it turns out not to be UTF-8."""
+    number = 0
+    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", newline="") as stream:
+        try:
+            for number, line in numbered_lines(stream, tally):
+                yield number, line
+        except UnicodeDecodeError as error:
+            # The decoder works a block ahead of the lines.
+            number += len(error.object[: error.start + 1].splitlines())
+            if error.reason != "unexpected end of data":
+                raise InputError(f"Line {number} of {path} is {NOT_UTF8}.") from None
+            tally.add("damaged", f"cut off within a character, or {NOT_UTF8}", [number])
 
 
 def first_bytes(path: Path, size: int = 4096) -> bytes:

@@ -6,7 +6,7 @@ import re
 import zipfile
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
 from functools import cached_property
@@ -15,17 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..domain.errors import InputError
-from .cells import EXACT_DIGITS, Header
-from .streams import (
-    MAX_WHOLE_FILE,
-    NOT_UTF8,
-    UNREADABLE,
-    first_bytes,
-    numbered_lines,
-    open_text,
-    read_whole,
-    too_large,
-)
+from .cells import EXACT_DIGITS, Header, could_be_rounded, is_long_id, ruined
+from .streams import MAX_WHOLE_FILE, NOT_UTF8, first_bytes, read_whole, text_lines, too_large
 from .tally import Tally
 
 if TYPE_CHECKING:
@@ -37,6 +28,7 @@ SAMPLE_ROWS = 500
 HEADER_WITHIN = 50
 PARQUET_BATCH = 100_000
 STRAY_NULS = 3  # a text may end in one, where UTF-16 and binary files have many
+TELLING_ZEROS = 8  # at the ends of different ids, which chance gives less than once in 100,000 columns
 WHITESPACE = " "
 # Rarest in ordinary text first, so that decimal commas do not outvote the semicolons between them.
 DELIMITERS = {"\t": "TSV", ";": "CSV, semicolons", "|": "CSV, bars", ",": "CSV", WHITESPACE: "text"}
@@ -77,6 +69,26 @@ class Table(ABC):
         """Return the first rows under a header."""
         return [cells for line, cells in self.sample if line > header.line]
 
+    def rounded_columns(self, id_columns: Iterable[int]) -> list[int]:
+        """Return those of the columns in which long ids have had their last digits turned into zeros.
+
+        A sound id can end in zeros too, so this shows only in a column in which all of them do.
+        """
+        rows = [cells for _, cells in self.sample]
+        long_ids = {column: set(filter(is_long_id, cells_of(rows, column))) for column in id_columns}
+        suspect = {column: ids for column, ids in long_ids.items() if all(map(could_be_rounded, ids))}
+        zeros = sum(min(len(id) - len(id.rstrip("0")), 4) for id in set().union(*suspect.values()))
+        return list(suspect) if zeros >= TELLING_ZEROS else []
+
+    def rows_with_ids(self, tally: Tally, after: int, id_columns: Iterable[int]) -> Iterator[Row]:
+        """Yield the `rows`, with each rounded id written so that it is seen to be ruined."""
+        rounded = self.rounded_columns(id_columns)
+        for line, cells in self.rows(tally, after):
+            for column in rounded:
+                if column < len(cells) and could_be_rounded(cell := cells[column].strip()):
+                    cells[column] = ruined(float(cell))
+            yield line, cells
+
 
 def cells_of(rows: list[list[str]], column: int) -> list[str]:
     """Return the cells of one column that are not blank."""
@@ -90,8 +102,8 @@ class TextTable(Table):
         self.kind = DELIMITERS[delimiter]
 
     def rows(self, tally: Tally, after: int = 0) -> Generator[Row, None, None]:
-        with open_text(self.path) as stream:
-            lines = (numbered for numbered in numbered_lines(stream, tally) if numbered[0] > after)
+        with closing(text_lines(self.path, tally)) as every_line:
+            lines = (numbered for numbered in every_line if numbered[0] > after)
             delimiter = self.delimiter or WHITESPACE
             rows = _spaced_rows(lines) if delimiter == WHITESPACE else _csv_rows(lines, delimiter, tally)
             if delimiter == "\t" and self._is_lined_up:
@@ -196,8 +208,8 @@ def _cell_text(value: object) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, float) and value.is_integer():
-        # A long id in a numeric cell has lost its last digits. Written this way, it is seen to have.
-        return str(int(value)) if abs(value) < 10**EXACT_DIGITS else f"{value:.15E}"
+        # A long id in a numeric cell has lost its last digits.
+        return str(int(value)) if abs(value) < 10**EXACT_DIGITS else ruined(value)
     if isinstance(value, list):
         return "|".join(map(_cell_text, value))
     return "" if value is None else value.isoformat() if isinstance(value, datetime) else str(value)
@@ -217,8 +229,8 @@ def open_tables(path: Path) -> Iterator[Table]:
 
 
 def _first_lines(path: Path) -> list[str]:
-    with open_text(path) as stream:
-        return [line[:10_000] for _, line in islice(numbered_lines(stream, Tally()), SAMPLE_ROWS)]
+    with closing(text_lines(path, Tally())) as lines:
+        return [line[:10_000] for _, line in islice(lines, SAMPLE_ROWS)]
 
 
 def _delimiters(path: Path) -> list[str]:
@@ -254,6 +266,5 @@ def first_row(tables: list[Table]) -> str:
     for table in tables:
         if table.headers:
             widest = max(table.headers[:5], key=lambda header: sum(map(bool, header.names)))
-            hint = f" It is {NOT_UTF8}." if UNREADABLE in str(widest) else ""
-            return f"Line {widest.line} has: {str(widest)!r}.{hint}"
+            return f"Line {widest.line} has: {str(widest)!r}."
     return "It is empty."

@@ -1,4 +1,4 @@
-"""Where the arcs are in a table: by the names of its columns or, failing that, by what they hold."""
+"""Where the arcs are in a table, by the names of its columns."""
 
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ...domain.records import Relation
-from ..cells import Header
+from ..cells import NO_VALUE, Header
 from ..tables import COMMENT_MARKS, WHITESPACE, Table, cells_of
 from .weights import is_number
 
@@ -62,7 +62,6 @@ EDGE_TYPES = {"directed", "undirected"}
 # A third column with numbers this large holds Unix times, as in SNAP's temporal networks.
 _TIME_DIGITS = 9
 _HASHTAG = re.compile(r"#\w+")
-_NOT_A_NAME = re.compile(r"[\x00-\x1f{}\[\]=]|^<|[,.:>]$")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -85,7 +84,7 @@ class EdgeLayout:
 
 def is_comment(cells: list[str], table: Table) -> bool:
     """Tell a comment from a row that begins with a hashtag."""
-    if not cells[0].startswith(COMMENT_MARKS):
+    if not cells[0].startswith(COMMENT_MARKS) or cells[0] in NO_VALUE:
         return False
     return table.delimiter == WHITESPACE or not (_HASHTAG.fullmatch(cells[0]) and any(cells[1:]))
 
@@ -94,7 +93,7 @@ def chosen_layout(table: Table, header: Header, columns: Mapping[str, str]) -> E
     """Use the columns that the user named, which are all in `header`."""
     found = {role: header.find([name]) or 0 for role, name in columns.items()}
     if "source" in found:
-        layout = _under(table, header, found["source"], found["target"])
+        layout = layout_under(table, header, found["source"], found["target"])
     else:
         layout = named_layout(table, header)
     return replace(layout, weight=found["weight"], remark=None) if layout and "weight" in found else layout
@@ -116,7 +115,7 @@ def named_layout(table: Table, header: Header) -> EdgeLayout | None:
         source, target = (handle if id is None else id for id, handle in zip(ids, handles, strict=True))
         if source is not None and target is not None and not _is_an_arc(table, header, source):
             return replace(
-                _under(table, header, source, target),
+                layout_under(table, header, source, target),
                 source_handle=None if handles[0] == source else handles[0],
                 target_handle=None if handles[1] == target else handles[1],
                 relation=relation,
@@ -148,7 +147,7 @@ def _is_an_arc(table: Table, header: Header, source: int) -> bool:
     return name[-1].isdigit() and _DIGITS.sub("0", name) in {_DIGITS.sub("0", other) for other in others}
 
 
-def _under(table: Table, header: Header, source: int, target: int) -> EdgeLayout:
+def layout_under(table: Table, header: Header, source: int, target: int) -> EdgeLayout:
     rows = table.below(header)
     weight = header.find([*WEIGHT_COLUMNS, *(name for name in header.names if "weight" in name.lower())])
     layout = EdgeLayout(table, header.line, len(header.names), source, target, header=header)
@@ -159,7 +158,7 @@ def _under(table: Table, header: Header, source: int, target: int) -> EdgeLayout
         return replace(layout, weight=weight)
     last = layout.width - 1
     is_third = {source, target} == {last - 2, last - 1} and not any(header.names[: last - 2])
-    if is_third and _could_be_weights(cells_of(rows, last)):
+    if is_third and could_be_weights(cells_of(rows, last)):
         name = header.names[last].strip()[:40]
         return replace(
             layout, remark=f"the column {name!r} is not used; --column 'weight={name}' would use it"
@@ -167,92 +166,7 @@ def _under(table: Table, header: Header, source: int, target: int) -> EdgeLayout
     return layout
 
 
-def bare_layout(table: Table) -> EdgeLayout | None:
-    """Read a table with no known header as source, target and weight, if that is what it looks like."""
-    rows = [(line, _trimmed(cells)) for line, cells in table.sample if not is_comment(cells, table)]
-    rows = [(line, cells) for line, cells in rows if sum(map(bool, cells)) > 1]
-    if not rows:
-        return None
-    if _has_row_numbers([cells for _, cells in rows]):
-        source = top = 1
-    else:
-        source = min(next(column for column, cell in enumerate(cells) if cell) for _, cells in rows)
-        top = _titles([cells[source:] for _, cells in rows])
-    body = [cells[source:] for _, cells in rows[top:]]
-    widths = Counter(map(len, body))
-    width = widths.most_common(1)[0][0]
-    if width == 2 and widths[3] * 5 > len(body):  # only some arcs have a weight
-        width = 3
-    weighted = width > 2 and _could_be_weights(cells_of(body, 2))
-    if not _looks_like_arcs(body, width, weighted):
-        return None
-    layout = EdgeLayout(
-        table, rows[top][0] - 1, source + width, source, source + 1, source + 2 if weighted else None
-    )
-    if top and len(rows[top - 1][1]) == layout.width:
-        header = Header(*rows[top - 1])
-        names = " to ".join(repr(name[:40]) for name in header.names[source : source + 2])
-        layout = _under(table, header, source, source + 1) if table.delimiter != WHITESPACE else layout
-        return replace(layout, remark=layout.remark or f"arcs are taken to run from {names}")
-    first = set(body[0][:2])
-    if not any(map(is_number, first)) and first.isdisjoint(cell for cells in body[1:] for cell in cells):
-        return replace(
-            layout, remark="the first row is read as an arc; if it is a header, make it source,target"
-        )
-    return layout
-
-
-def _has_row_numbers(rows: list[list[str]]) -> bool:
-    """pandas and R number the rows in a first column that has no name."""
-    header, *body = rows
-    numbers = {cells[0] for cells in body if cells[0].isdigit()}
-    return not header[0] and len(numbers) == len(body) > 0 and all(len(cells) > 2 for cells in body)
-
-
-def _looks_like_arcs(rows: list[list[str]], width: int, weighted: bool) -> bool:
-    """Without these tests any table, or any prose, would be a graph."""
-    sources, targets = cells_of(rows, 0), cells_of(rows, 1)
-    names = sources + targets
-    if width > 4 or sum(len(cells) <= width for cells in rows) < 0.7 * len(rows):
-        return False
-    if sum(map(is_number, names)) > 0.7 * len(names):
-        return True
-    if sum(_NOT_A_NAME.search(name) is not None for name in names) > 0.2 * len(names):
-        return False
-    is_linked = not set(sources).isdisjoint(targets)
-    return is_linked or (width == 2 + weighted and sum(" " in name for name in names) < 0.3 * len(names))
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in cells]
-    while not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _titles(rows: list[list[str]]) -> int:
-    """Count the rows at the top that are unlike those below: titles, and a header in unknown words."""
-    for top in range(min(5, len(rows) - 1), 0, -1):
-        above, last, below = rows[:top], rows[top - 1], rows[top:]
-        names, weights = cells_of(below, 0) + cells_of(below, 1), cells_of(below, 2)
-        if any(all(map(is_number, cells[:2])) or not set(cells[:2]).isdisjoint(names) for cells in above):
-            continue
-        if (
-            (not any(map(is_number, last[:2])) and sum(map(is_number, names)) > 0.8 * len(names))
-            or (
-                len(last) > 2
-                and last[2].isalpha()
-                and _could_be_weights(weights)
-                and not _could_be_weights(last[2:3])
-            )
-            or (all(" " in cells[0] for cells in above) and not any(" " in name for name in names))
-            or min(map(len, above)) > max(3, *map(len, below))
-        ):
-            return top
-    return 0
-
-
-def _could_be_weights(cells: list[str]) -> bool:
+def could_be_weights(cells: list[str]) -> bool:
     numbers = [cell for cell in cells if is_number(cell) or cell.lower().lstrip("-") in ("nan", "inf")]
     are_times = all(cell.isdigit() and len(cell) >= _TIME_DIGITS for cell in numbers)
     return len(numbers) * 2 >= len(cells) and not are_times

@@ -5,14 +5,15 @@ from functools import cache, partial
 
 import polars as pl
 
-from ..cells import Header, clean_id
+from ...domain.errors import InputError
+from ..cells import MISSING_MARKS, Header, clean_id, is_account_id
 from ..readers import ArcFile
 from ..streams import GZIP_ERRORS, MAX_LINE, open_bytes
-from ..tables import ParquetTable, TextTable
+from ..tables import ParquetTable, TextTable, cells_of
 from ..tally import DamagedRecord, IgnoredRecord, Tally
 from .arc_frames import ENDS, Arc, all_digits, to_frames
 from .edge_layout import EDGE_TYPES, EdgeLayout, is_comment
-from .weights import decimal_mark, parse_weight
+from .weights import decimal_mark, is_split_number, parse_weight
 
 BLOCK_BYTES = 8 << 20
 BLOCK_ROWS = 500_000
@@ -45,11 +46,22 @@ def _types(layout: EdgeLayout) -> set[str]:
     return {cell.strip().lower() for cell in set(_column(layout, layout.type))} & EDGE_TYPES
 
 
+def _missing_mark(layout: EdgeLayout) -> str | None:
+    """Return the word, such as R's NA, that stands for no target in a list whose accounts are all ids."""
+    rows = [cells for line, cells in layout.table.sample if line > layout.after]
+    sources, targets = cells_of(rows, layout.source), cells_of(rows, layout.target)
+    mark = max(MISSING_MARKS, key=targets.count)
+    others = sources + [name for name in targets if name != mark]
+    return mark if targets.count(mark) > 1 and all(map(is_account_id, others)) else None
+
+
 class _Reader:
     def __init__(self, layout: EdgeLayout, mixed: bool) -> None:
         self._layout = layout
         self._mixed = mixed
         self._only_numbers = True
+        self._missing = _missing_mark(layout)
+        self._split_weights: set[int] = set()  # the lines that may have one
         self._mark = cache(self._find_decimal_mark)
 
     def frames(self, tally: Tally, handles: dict[str, str]) -> Iterator[pl.DataFrame]:
@@ -83,7 +95,9 @@ class _Reader:
     def _blocks(self, tally: Tally) -> Iterator[pl.DataFrame | None]:
         """Yield the table in frames with one row for each line, and None at the first that is not so."""
         layout, table = self._layout, self._layout.table
-        if self._mixed or layout.source_handle is not None or layout.target_handle is not None:
+        has_handles = layout.source_handle is not None or layout.target_handle is not None
+        has_rounded_ids = table.rounded_columns((layout.source, layout.target))
+        if self._mixed or self._missing or has_handles or has_rounded_ids:
             yield None
         elif isinstance(table, ParquetTable) and layout.after == 1:
             yield from table.frames(BLOCK_ROWS)
@@ -124,12 +138,14 @@ class _Reader:
     def _arcs(self, after: int, tally: Tally, handles: dict[str, str]) -> Iterator[Arc]:
         layout = self._layout
         account = partial(_account, tally=tally, handles=handles)
-        for line, cells in layout.table.rows(tally, after):
+        for line, cells in layout.table.rows_with_ids(tally, after, (layout.source, layout.target)):
             tally.line = line
             if is_comment(cells, layout.table):
                 continue
             try:
-                cells = self._fitted(cells)
+                cells = self._fitted(line, cells)
+                if cells[layout.target].strip() == self._missing:
+                    cells[layout.target] = ""
                 source = account(cells, layout.source, layout.source_handle)
                 target = account(cells, layout.target, layout.target_handle)
                 weight = 1.0
@@ -142,18 +158,30 @@ class _Reader:
             is_mutual = self._mixed and cells[layout.type or 0].strip().lower() == "undirected"
             yield source, target, weight, is_mutual
 
-    def _fitted(self, cells: list[str]) -> list[str]:
+    def _fitted(self, line: int, cells: list[str]) -> list[str]:
         """Return the cells of a row, as many as the layout has."""
         layout = self._layout
         if len(cells) == 1 and layout.table.delimiter == "\t":
             cells = cells[0].split()  # typed with spaces, among rows typed with tabs
         if len(cells) != layout.width:
             if any(map(str.strip, cells[layout.width :])):
+                self._refuse_split_weights(line, cells)
                 raise DamagedRecord("more cells than the other rows")
             cells = cells + [""] * (layout.width - len(cells))
         if layout.header and _repeats(layout.header, cells, layout.source, layout.target):
             raise IgnoredRecord("the header again")
         return cells
+
+    def _refuse_split_weights(self, line: int, cells: list[str]) -> None:
+        """One row that ends in ``1,5`` may be damage. Two are how the file writes its weights."""
+        table, weight = self._layout.table, self._layout.weight
+        if table.delimiter == "," and weight is not None and is_split_number(*cells[weight : weight + 2]):
+            self._split_weights.add(line)
+            if len(self._split_weights) > 1:
+                raise InputError(
+                    f"The weight {cells[weight]},{cells[weight + 1]} on line {line} of {table.path} is split "
+                    "over two cells by its comma. Write weights with decimal points and no thousands marks."
+                )
 
 
 def _repeats(header: Header, cells: list[str], source: int, target: int) -> bool:

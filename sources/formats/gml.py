@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...domain.errors import InputError
-from ..streams import MAX_LINE, numbered_lines, open_text
+from ..streams import MAX_LINE, text_lines
 from ..tally import Tally
 from .graph_file import MAX_DEPTH, Edge, Node
 
@@ -47,18 +47,17 @@ def parse_gml(path: Path, tally: Tally) -> Iterator[Node | Edge]:
 def _tokens(path: Path, tally: Tally) -> Iterator[tuple[int, str]]:
     string: list[str] = []  # the lines so far of a string that has several
     size = 0
-    with open_text(path) as stream:
-        for number, line in numbered_lines(stream, tally):
-            if string:
-                string.append(line)
-                size += len(line)
-                if size > MAX_LINE:
-                    return
-                if '"' not in line:
-                    continue
-                line, string, size = "".join(string), [], 0
-            for token in _TOKEN.findall(line):
-                if token.count('"') == 1 and token.startswith('"'):
-                    string = [token]
-                elif not token.startswith("#"):
-                    yield number, token
+    for number, line in text_lines(path, tally):
+        if string:
+            string.append(line)
+            size += len(line)
+            if size > MAX_LINE:
+                return
+            if '"' not in line:
+                continue
+            line, string, size = "".join(string), [], 0
+        for token in _TOKEN.findall(line):
+            if token.count('"') == 1 and token.startswith('"'):
+                string = [token]
+            elif not token.startswith("#"):
+                yield number, token

@@ -8,9 +8,8 @@ from typing import Any
 from msgspec.json import Decoder
 
 from ...domain.records import Account, Parsed, Post, handle_key
-from ..cells import clean_id
+from ..cells import MISSING_MARKS, clean_id, is_account_id
 from ..dates import twitter_time
-from ..streams import UNREADABLE
 from ..tally import DamagedRecord, Tally
 from . import bluesky
 from .decoding import NO_AUTHOR, NO_POST_ID, decode
@@ -18,9 +17,6 @@ from .x_text import unescape
 
 # By role. A role is absent if the table has no column for it, and "" if the cell is empty.
 Cells = dict[str, str]
-
-# What R, pandas and databases write for an empty cell. Most are possible handles too.
-MISSING_MARKS = ("NA", "nan", "NaN", "NULL", "null", "None", "N/A", "#N/A", "\\N")
 
 _RETWEET_PREFIX = re.compile(r"\s*RT @(\w+)(?:: ?|\s|$)", re.ASCII)
 _MENTION = {
@@ -91,8 +87,6 @@ class RowMapper:
         if not own_id:
             raise DamagedRecord(NO_POST_ID)
         text = cells.get("text", "")
-        if UNREADABLE in text:
-            self._tally.note("some characters of the text are lost; was the file saved as UTF-8?")
         post = Post(
             platform=self._platform,
             id=own_id,
@@ -215,11 +209,6 @@ class RowMapper:
         except DamagedRecord as error:
             self._tally.note(str(error))
             return ""
-
-
-def is_account_id(name: str) -> bool:
-    """Tell an id from a handle. No id on X starts with a zero, so ``007`` is a handle."""
-    return name.startswith("did:") or (name.isascii() and name.isdigit() and not name.startswith("0"))
 
 
 def _count(cell: str | None) -> int | None:

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from ...domain.errors import InputError
 from ...domain.records import Parsed
-from ..cells import Header
+from ..cells import MISSING_MARKS, Header
 from ..dates import AmbiguousDate, cell_time, day_comes_first, snowflake_time
 from ..readers import PostFile
 from ..tables import Table
 from ..tally import DamagedRecord, IgnoredRecord, Tally
-from .post_rows import MISSING_MARKS, Cells, RowMapper
+from .post_rows import Cells, RowMapper
 
 _AUTHOR_ROLES = ("author", "author_handle")
+_ID_ROLES = ("id", "author", "_account", "_post")  # how their names end
 _TIME_ROLES = ("created_at", "other_time")
 
 
@@ -78,7 +79,8 @@ class _Reader:
         names, positions, width = self._header.names, self._positions.items(), self._width
         if missing := self._missing_mark():
             tally.add("note", f"{missing} is read as an empty cell, since the table has no other", [])
-        for line, cells in self._table.rows(tally, self._header.line):
+        ids = [position for role, position in positions if role.endswith(_ID_ROLES)]
+        for line, cells in self._table.rows_with_ids(tally, self._header.line, ids):
             tally.line = line
             if len(cells) < width and not self._allow_short:
                 tally.damage("fewer cells than the header; the row may be cut off")

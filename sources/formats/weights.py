@@ -13,6 +13,8 @@ from ..tally import DamagedRecord, IgnoredRecord, Tally
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SPACING = re.compile(r"(?<=\d)[\s'’](?=\d{3})")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?")
+# Decimals or thousands, but not the ten or thirteen digits of a Unix time.
+_AFTER_A_COMMA = re.compile(r"(?!\d{10}$|\d{13}$)\d+|\d{3}\.\d+")
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"),
@@ -21,6 +23,11 @@ _GROUPED = {
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(_SPACING.sub("", cell.strip())) is not None
+
+
+def is_split_number(before: str, after: str) -> bool:
+    """Tell two cells that could be one number, written with a comma and no quotation marks."""
+    return before.strip().isdecimal() and _AFTER_A_COMMA.fullmatch(after.rstrip()) is not None
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from ...domain.records import Account, Parsed, Post, handle_key
+from ..cells import RUINED_ID, is_ruined
 from ..dates import twitter_time
 from ..tally import DamagedRecord, IgnoredRecord, Tally
 from .decoding import NO_AUTHOR, NO_POST_ID, JsonFormat, decode
@@ -91,10 +92,10 @@ def to_records(tweet: Tweet) -> Parsed:
     accounts: list[Account] = []
     post_id, edits = _first_version(tweet)
     if post_id is None:
-        raise DamagedRecord(NO_POST_ID)
+        raise _why_missing(tweet, NO_POST_ID)
     author = _author(tweet, accounts)
     if author is None:
-        raise DamagedRecord(NO_AUTHOR)
+        raise _why_missing(tweet.user or User(id_str=tweet.user_id_str), NO_AUTHOR)
     post = Post(
         platform="x",
         id=post_id,
@@ -141,10 +142,17 @@ def _copy_content(tweet: Tweet, post: Post) -> list[Mention]:
 
 
 def _id(text: str | None, number: int | float | str | None = None) -> str | None:
-    """Prefer the id as text. The number may have been rounded, and as a float it is no use at all."""
-    if text is None and isinstance(number, int | str):
+    """Prefer the id as text, since the number may have been rounded. Return None if it is unknown or ruined."""
+    if text is None:
+        if not isinstance(number, int | str):
+            return None
         text = str(number)
-    return None if text in UNKNOWN_IDS else text
+    return text if text.isdigit() or not (text in UNKNOWN_IDS or is_ruined(text)) else None
+
+
+def _why_missing(owner: Tweet | User, otherwise: str) -> DamagedRecord:
+    has_ruined_id = is_ruined(str(owner.id_str or owner.id))
+    return DamagedRecord(RUINED_ID if has_ruined_id else otherwise)
 
 
 def _first_version(tweet: Tweet) -> tuple[str | None, int]:

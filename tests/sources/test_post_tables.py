@@ -46,11 +46,12 @@ def test_a_quote_that_never_closes_costs_only_its_row(tmp_path):
     assert [reason.lines for reason in tally.reasons] == [[2], [6], [7]]
 
 
-def test_bytes_that_are_not_utf8_are_noted_in_a_text_and_damage_a_name(tmp_path):
-    posts, _, tally = read_posts(saved(tmp_path, (TWITWI + "1,,a,1,café,,\n2,,josé,,b,,\n").encode("cp1252")))
-    assert [post.text for post in posts] == ["caf\ufffd"]
-    assert counts(tally) == (2, 1, 1, 0)
-    assert all("UTF-8" in reason.text for reason in tally.reasons)
+def test_a_table_that_is_not_utf8_is_refused_but_one_cut_within_a_character_is_not(tmp_path):
+    content = TWITWI + "1,,a,1,tea,,\n2,,b,2,café"
+    with pytest.raises(InputError, match=r"Line 3 .*CSV UTF-8"):
+        read_posts(saved(tmp_path, f"{content},,\n".encode("cp1252")))
+    posts, _, tally = read_posts(saved(tmp_path, content.encode()[:-1]))
+    assert ([post.text for post in posts], counts(tally)) == (["tea"], (2, 1, 1, 0))
 
 
 def test_minet_puts_its_own_id_after_that_of_its_input_and_marks_context(tmp_path):
