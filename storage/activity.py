@@ -10,30 +10,23 @@ from pymongo.collection import Collection as MongoCollection
 
 from ..domain.records import Post, handle_key
 from ..domain.topic import Topic
-from .documents import as_document, key
+from .documents import as_document, find_by_id, key
 from .schema import Database, Document
 from .topics import note_change
 
+_PLACE = ("_id", "topics")
 _CONTENT = ("text", "lang", "hashtags", "urls")  # what a retweet holds of its original
-
-
-def find_by_id(
-    collection: MongoCollection[Document], platform: str, ids: Iterable[str], fields: Iterable[str] = ()
-) -> dict[str, Document]:
-    keys = [key(platform, each) for each in set(ids)]
-    found = collection.find({"_id": {"$in": keys}}, ["id", "topics", *fields]) if keys else ()
-    return {document["id"]: document for document in found}
 
 
 def find_originals(db: Database, platform: str, ids: Iterable[str]) -> dict[str, Document]:
     """Return those of the posts that are stored and can be retweeted or liked."""
-    found = find_by_id(db.posts, platform, ids, ("author", "retweeted_post", *_CONTENT))
+    found = find_by_id(db.posts, platform, ids, ("topics", "author", "retweeted_post", *_CONTENT))
     return {post_id: post for post_id, post in found.items() if "retweeted_post" not in post}
 
 
 def delete_posts(db: Database, platform: str, ids: Collection[str]) -> int:
     """Delete posts from every topic, with their retweets, which hold their text, and their likes."""
-    found = find_by_id(db.posts, platform, ids)
+    found = find_by_id(db.posts, platform, ids, _PLACE)
     if not found:
         return 0
     among = {"$in": list(found)}
@@ -43,7 +36,7 @@ def delete_posts(db: Database, platform: str, ids: Collection[str]) -> int:
 
 
 def delete_likes(db: Database, platform: str, ids: Collection[str]) -> None:
-    _delete(db, db.likes, find_by_id(db.likes, platform, ids))
+    _delete(db, db.likes, find_by_id(db.likes, platform, ids, _PLACE))
 
 
 def _delete(db: Database, collection: MongoCollection[Document], found: Mapping[str, Document]) -> int:
@@ -55,7 +48,9 @@ def _delete(db: Database, collection: MongoCollection[Document], found: Mapping[
 
 def revise_posts(db: Database, platform: str, versions: Collection[Post]) -> None:
     """Replace stored posts by their later versions, on a platform that does not number them."""
-    stored = find_by_id(db.posts, platform, (post.id for post in versions), Post.__struct_fields__)
+    stored = find_by_id(
+        db.posts, platform, (post.id for post in versions), (*_PLACE, *Post.__struct_fields__)
+    )
     for post in versions:
         if old := stored.get(post.id):
             kept = {name: old[name] for name in ("_id", "topics", "created_at") if name in old}
@@ -92,7 +87,7 @@ def update_accounts(
         (account, {"$set": {"inactive": why}} if why else {"$unset": {"inactive": ""}})
         for account, why in inactive.items()
     ]
-    known = find_by_id(db.accounts, platform, (account for account, _ in changes))
+    known = find_by_id(db.accounts, platform, (account for account, _ in changes), ())
     if writes := [
         UpdateOne({"_id": key(platform, each)}, change) for each, change in changes if each in known
     ]:
@@ -102,7 +97,7 @@ def update_accounts(
 def accounts_with_data(db: Database, platform: str, ids: Collection[str]) -> set[str]:
     """Return those of the accounts that take part in a topic or have liked one of its posts."""
     likers = db.likes.distinct("author", {"author": {"$in": list(ids)}}) if ids else ()
-    return {*find_by_id(db.accounts, platform, ids), *likers}
+    return {*find_by_id(db.accounts, platform, ids, ()), *likers}
 
 
 def posts_after(db: Database, topic: Topic, post_id: str, limit: int) -> list[str]:

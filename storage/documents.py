@@ -1,6 +1,6 @@
 """Records to documents and back, and writes that can safely be repeated."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from .schema import Document
 
 Item = TypeVar("Item")
 
-UNAUTHORISED = 13
+UNAUTHORISED = 13  # MongoDB's error codes
 DUPLICATE_KEY = 11000
 KEYS_A_QUERY = 20_000
 # A number of over 64 bits gives the first. A document that is too large gives either of the others.
@@ -40,13 +40,13 @@ def is_storable(record: Any) -> bool:
 
 
 def find_by_id(
-    collection: Collection[Document], platform: str, ids: Sequence[str], fields: Sequence[str] | None = None
+    collection: Collection[Document], platform: str, ids: Iterable[str], fields: Sequence[str] | None = None
 ) -> dict[str, Document]:
-    """Return those of the posts or accounts that are stored, by their own ids."""
-    projection = fields and {"_id": 0} | dict.fromkeys(("id", *fields), 1)
+    """Return those of the posts or accounts that are stored, by their own ids: whole, or with `fields`."""
+    projection = None if fields is None else {"_id": 0} | dict.fromkeys(("id", *fields), 1)
     return {
         found["id"]: found
-        for chunk in in_chunks(ids, KEYS_A_QUERY)
+        for chunk in in_chunks(list(ids), KEYS_A_QUERY)
         for found in collection.find(
             {"_id": {"$in": [key(platform, each) for each in chunk]}}, projection, batch_size=KEYS_A_QUERY
         )
