@@ -31,10 +31,14 @@ class Cost(NamedTuple):
 
 def run(*command: object, repeats: int = 1) -> Cost:
     """Return the cost of the median run of a command."""
-    costs = []
+    # An install has its bytecode, so a checkout must be allowed to keep its own.
+    costs, environment = [], os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     for _ in range(repeats):
         done = subprocess.run(
-            [sys.executable, "-c", _MEASURE, *map(str, command)], capture_output=True, text=True
+            [sys.executable, "-c", _MEASURE, *map(str, command)],
+            capture_output=True,
+            text=True,
+            env=environment,
         )
         if done.returncode:
             raise SystemExit(done.stderr)

@@ -14,9 +14,12 @@ from .option_groups import RunOptions
 from .options import assignments
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
     from ..sources.tally import Tally
     from ..storage.store import Store
     from ..study.files import FileDiscussion
+    from ..study.requests import Request
     from ..study.results import Result
     from ..study.topic import StoredTopic
 
@@ -56,6 +59,21 @@ def opened(name: str, columns: Sequence[str] | None = None) -> Iterator["FileDis
             yield StoredTopic(store, name)
 
 
+def is_topic(source: "FileDiscussion | StoredTopic") -> "TypeIs[StoredTopic]":
+    # Not by class, since each of the two loads libraries that the other does not need.
+    return hasattr(source, "store")
+
+
+def analysed(
+    source: "FileDiscussion | StoredTopic", request: "Request", labels: dict[str, str] | None
+) -> "Result":
+    if is_topic(source):
+        return source.run(request, labels=labels)
+    from ..study.analysing import analyse
+
+    return analyse(source, request, labels)
+
+
 def result_of(
     source: "FileDiscussion | StoredTopic",
     choice: RunOptions,
@@ -63,27 +81,29 @@ def result_of(
     *,
     with_profiles: bool = False,
 ) -> "Result":
-    """Return the result to show or export.
+    """Return the result to show or export, and say which it is.
 
     A topic gives a stored run, unless an option asks for something else or it has not been analysed yet.
     """
-    from ..study.analysing import analyse
-    from ..study.files import FileDiscussion
-    from ..study.profiles import read_ahead
     from ..study.requests import make_request
+    from .run_tables import run_name
 
     given = choice.given()
-    run = given.pop("run", None)
-    request, is_plain = make_request(**given), not given and labels is None
-    if run and (not is_plain or isinstance(source, FileDiscussion)):
+    run, is_plain = given.pop("run", None), not given and labels is None
+    if run and not (is_plain and is_topic(source)):
         raise InputError("--run names a stored run of a topic as it is. Leave it out, or the other options.")
-    if isinstance(source, FileDiscussion):
-        if with_profiles:
-            read_ahead(source)
-        return analyse(source, request, labels_from(labels))
-    if run or (is_plain and source.is_analysed()):
-        return source.result(run)
-    return source.run(request, labels=labels_from(labels))
+    if is_topic(source) and is_plain and (run or source.is_analysed()):
+        result = source.result(run)
+        say(f"Using {run_name(result.summary)}.", "dim")
+        return result
+    request = make_request(**given)
+    if with_profiles and not is_topic(source):
+        from ..study.profiles import read_ahead
+
+        read_ahead(source)
+    result = analysed(source, request, labels_from(labels))
+    say(f"Ran {run_name(result.summary)}.", "dim")
+    return result
 
 
 def labels_from(path: Path | None) -> dict[str, str] | None:

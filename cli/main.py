@@ -18,7 +18,6 @@ from . import commands
 from .option_groups import spread
 
 PANELS = ("Collect", "Analyse", "Share", "Manage", "Run the services")
-UNAUTHORIZED = 13  # MongoDB's error code
 
 
 def _print_version(wanted: bool) -> None:
@@ -83,11 +82,14 @@ def _explained(error: Exception) -> FlockmapError | None:
             "This needs more memory than the machine has. Try a shorter period or one relation."
         )
     server = {"pymongo": "MongoDB", "redis": "Redis"}.get(type(error).__module__.partition(".")[0])
-    if server == "MongoDB" and getattr(error, "code", None) == UNAUTHORIZED:
-        return ServiceError(
-            "This command writes to MongoDB, and the user in FLOCKMAP_MONGO_URI may only read. Use one that may "
-            "write or, with compose, `docker compose run --rm cli`."
-        )
+    if server == "MongoDB":
+        from ..storage.documents import UNAUTHORISED
+
+        if getattr(error, "code", None) == UNAUTHORISED:
+            return ServiceError(
+                "This command writes to MongoDB, and the user in FLOCKMAP_MONGO_URI may only read. Use one that "
+                "may write or, with compose, `docker compose run --rm cli`."
+            )
     if server:
         cause = str(error).partition(", Timeout:")[0][:300]
         return ServiceError(f"{server} failed: {cause}. Check that it is running, and repeat the command.")

@@ -9,12 +9,18 @@ Run = dict[str, Any]
 
 SIZES_SHOWN = 7
 COMMUNITIES_SHOWN = 10
+ID_SHOWN = 6  # the last characters of a run's id, which are enough for --run
 
 
 def graph_name(graph: dict[str, Any]) -> str:
     name = f"{graph['relation'] or 'edge list'}, {graph['links']}"
     name += "".join(f", {bound} {graph[bound][:16]}" for bound in ("since", "until") if bound in graph)
     return name + (f", within community {graph['within']['community']}" if "within" in graph else "")
+
+
+def run_name(run: Run) -> str:
+    stored = f" (run {run['run_id'][-ID_SHOWN:]})" if "run_id" in run else ""
+    return f"{run['method']} on {graph_name(run['graph'])}{stored}"
 
 
 def show_graph(graph: dict[str, Any]) -> None:
@@ -27,7 +33,7 @@ def show_graph(graph: dict[str, Any]) -> None:
         "imported_follows_outside": "imported follows of non-participants",
         "undated_lists_left_out": "edge lists with no times",
     }
-    if left_out := [f"{graph[name]:,} {noun}" for name, noun in nouns.items() if graph.get(name)]:
+    if left_out := [f"{noun} ({graph[name]:,})" for name, noun in nouns.items() if graph.get(name)]:
         show(f"Left out: {', '.join(left_out)}")
     show_coverage(graph)
 
@@ -55,7 +61,7 @@ def show_run(run: Run, communities: Sequence[dict[str, Any]]) -> None:
         rows = [[scale[name] for name in headings] for scale in scales]
         note = "See one with --groups K, or open a community with --within N."
         show_table("Other stable scales", [name.replace("_", " ") for name in headings], rows, note)
-    show_table("Metrics", list(run["metrics"]), [list(run["metrics"].values())])
+    show_table("Metrics", list(run["metrics"]), [list(run["metrics"].values())], "See docs/metrics.md.")
     if run["labels"]:
         _show_label_scores(run["labels"])
     if "chance" in run:
@@ -112,29 +118,35 @@ def _show_chance(chance: dict[str, Any]) -> None:
     show(chance["verdict"])
 
 
-def show_runs(runs: Sequence[Run], hard_against_soft: Sequence[dict[str, Any]]) -> None:
+def show_runs(topic: dict[str, Any]) -> None:
     """Print a topic's runs in one table, each method's hard links beside its soft links."""
     order = ("hard", "soft", "directed")
-    runs = sorted(runs, key=lambda run: (run["method"], order.index(run["graph"]["links"])))
-    scored = ("purity", "nmi", "ari") if any(run["labels"] for run in runs) else ()
-    headings = ["method", "graph", "accounts", "links", "groups", "Q", *scored]
+    runs = sorted(topic["runs"], key=lambda run: (run["method"], order.index(run["graph"]["links"])))
+    scored = ("purity", "ARI") if any(run["labels"] for run in runs) else ()
+    headings = ["run", "method", "graph", "accounts", "links", "groups", "Q", *scored]
     rows = [
         [
+            run["run_id"][-ID_SHOWN:] + "*" * (run["run_id"] == topic.get("default_run")),
             run["method"],
             graph_name(run["graph"]).replace(", directed", ""),
             run["graph"]["nodes"],
             run["graph"]["edges"],
             run["communities"],
             run["metrics"]["modularity"],
-            *((run["labels"] or {}).get(name) for name in scored),
+            *((run["labels"] or {}).get(name.lower()) for name in scored),
         ]
         for run in runs
     ]
-    show_table("Latest runs", headings, rows, "Q is the modularity.")
+    show_table(
+        "Latest runs",
+        headings,
+        rows,
+        "Q is the modularity. Commands use the run marked *, or the one in --run.",
+    )
     followed = [run for run in runs if "follow_coverage" in run["graph"]]
     if followed:
         show_coverage(max(followed, key=lambda run: run["created_at"])["graph"])
-    if pairs := [pair for pair in hard_against_soft if pair["shared"]]:
+    if pairs := [pair for pair in topic["hard_against_soft"] if pair["shared"]]:
         headings = ["method", "labelled", "hard", "soft", "difference", "95% interval", "beyond noise"]
         fields = ("method", "shared", "purity_hard", "purity_soft", "difference")
         rows = [

@@ -31,7 +31,7 @@ def show_topic_summary(topic: dict[str, Any]) -> None:
             note,
         )
     if topic["runs"]:
-        show_runs(topic["runs"], topic["hard_against_soft"])
+        show_runs(topic)
     elif topic["accounts"]:
         show(f"No runs yet. `flockmap analyze {topic['topic']}` makes one.")
 
@@ -56,10 +56,12 @@ def show_problems(topic: dict[str, Any]) -> None:
 
 
 def state_text(topic: dict[str, Any]) -> str:
+    if not topic["crawl"]:
+        return "imported"
     if topic["state"] == "paused" and topic["heard_at"]:
         return f"paused since {cell(topic['heard_at'])} UTC"
     return topic["state"] + (f", since {topic['end_reason']}" if topic["end_reason"] else "")
 
 
 def spend_text(topic: dict[str, Any]) -> str:
-    return f"${topic['spent']:,.2f} of ${topic['budget']:,.2f}"
+    return f"${topic['spent']:,.2f} of ${topic['budget']:,.2f}" if topic["spent"] else "-"

@@ -27,11 +27,9 @@ def command(
 ) -> None:
     """Find the communities of a topic or a file. A topic's run is stored."""
     from ...reports.tables import check_table_path, write_table
-    from ...study.analysing import analyse
-    from ...study.files import FileDiscussion
     from ...study.requests import make_request
     from ..console import say, show_json, working
-    from ..inputs import labels_from, opened, refuse_overwriting
+    from ..inputs import analysed, labels_from, opened, refuse_overwriting
     from ..run_tables import COMMUNITIES_SHOWN, show_run
 
     request = make_request(**choice.given(), confidence=confidence, chance=chance)
@@ -40,8 +38,7 @@ def command(
     refuse_overwriting(out, name, labels)
     given = labels_from(labels)
     with opened(name, columns) as source, working(f"Analysing {name}"):
-        is_file = isinstance(source, FileDiscussion)
-        result = analyse(source, request, given) if is_file else source.run(request, labels=given)
+        result = analysed(source, request, given)
     if out:
         members = result.members()
         write_table(members if confidence else members.drop("confidence"), out)

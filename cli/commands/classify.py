@@ -1,5 +1,6 @@
 """``flockmap classify``"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -40,9 +41,8 @@ def command(
     """Extend your labels to the other accounts, and say how often that is right. A topic's result is stored."""
     from ...reports.tables import check_table_path, write_table
     from ...study.classifying import classify_discussion
-    from ...study.files import FileDiscussion
     from ..console import say, show_json, working
-    from ..inputs import labels_from, opened, refuse_overwriting
+    from ..inputs import is_topic, labels_from, opened, refuse_overwriting
 
     if out:
         check_table_path(out)
@@ -50,8 +50,8 @@ def command(
     given = labels_from(labels)
     chosen = graph.given() | {"rule": rule, "min_confidence": min_confidence, "seed": seed}
     with opened(name, columns) as source, working(f"Classifying {name}"):
-        is_file = isinstance(source, FileDiscussion)
-        result = classify_discussion(source, given, **chosen) if is_file else source.classify(given, **chosen)
+        classify = source.classify if is_topic(source) else partial(classify_discussion, source)
+        result = classify(given, **chosen)
     if out:
         write_table(result.accounts.drop("given"), out)
         say(f"Wrote {len(result.accounts):,} rows to {out}.")

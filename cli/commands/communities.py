@@ -38,7 +38,7 @@ def command(
         show_json(head | {"total": summary["communities"], "communities": profiles})
         return
     show_graph(summary["graph"])
-    show(f"Method: {summary['method']}" + (f", run {summary['run_id']}" if "run_id" in summary else ""))
+    show(f"Method: {summary['method']}")
     if summary["details"].get("is_stable") is False:
         show(summary["details"]["note"], "yellow")
     show_profiles(summary, profiles)

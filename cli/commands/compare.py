@@ -31,11 +31,10 @@ def command(
 ) -> None:
     """Run every method on one graph, and compare them by every metric."""
     from ...domain.errors import FlockmapError
-    from ...study.comparing import comparison_requests
-    from ...study.files import FileDiscussion
+    from ...study.comparing import compare_here, comparison_requests
     from ..comparison_tables import show_comparison
     from ..console import progress_bars, show_json
-    from ..inputs import labels_from, opened
+    from ..inputs import is_topic, labels_from, opened
 
     requests = comparison_requests(
         [method for each in methods or () for method in each.replace(",", " ").split()],
@@ -51,14 +50,12 @@ def command(
         def on_progress(pending: list[str]) -> None:
             bars.update(bar, completed=len(requests) - len(pending), detail=", ".join(pending[:3]))
 
-        if isinstance(source, FileDiscussion):
-            from ...study.comparing import compare_here
-
-            comparison = compare_here(source, requests, given, on_progress)
-        else:
+        if is_topic(source):
             from ...agents.comparing import compare_topic
 
             comparison = compare_topic(source.store, name, requests, given, on_progress)
+        else:
+            comparison = compare_here(source, requests, given, on_progress)
     show_json(comparison) if as_json else show_comparison(comparison)
     if comparison["failed"]:
         methods = [each["method"] for each in comparison["failed"]]

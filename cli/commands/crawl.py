@@ -114,7 +114,10 @@ def command(
 
 
 def _platform(source: str | None, earlier: "Topic | None") -> str:
-    return (source or (earlier.platform if earlier else "x")).lower()
+    from ...domain.topic import UNKNOWN_PLATFORM
+
+    known = earlier.platform if earlier and earlier.platform != UNKNOWN_PLATFORM else None
+    return (source or known or "x").lower()
 
 
 def _show_plan(

@@ -42,9 +42,8 @@ def command(
     from ...domain.errors import InputError
     from ...reports.output import format_suffix
     from ...study.exporting import NEED_NO_ANALYSIS, export, kind_of
-    from ...study.files import FileDiscussion
     from ..console import say, show_json, working
-    from ..inputs import opened, refuse_overwriting, result_of
+    from ..inputs import is_topic, opened, refuse_overwriting, result_of
 
     kind = kind_of(out, what)
     refuse_overwriting(out, name)
@@ -53,17 +52,13 @@ def command(
     summary = {}
     with opened(name, columns) as source, working(f"Exporting {name}"):
         if kind in NEED_NO_ANALYSIS:
-            rows = export(source if isinstance(source, FileDiscussion) else source.discussion(), out, kind)
+            rows = export(source.discussion() if is_topic(source) else source, out, kind)
         else:
             result = result_of(source, choice)
             rows, summary = export(result, out, kind), result.summary
-    used = {key: summary[key] for key in ("run_id", "method", "graph") if key in summary}
     if as_json:
+        used = {key: summary[key] for key in ("run_id", "method", "graph") if key in summary}
         show_json({"file": str(out), "what": kind, "rows": rows, **used})
-    of_run = ""
-    if used:
-        graph = used["graph"]
-        of_run = f" ({used['method']} on {graph['relation'] or 'the edge list'}, {graph['links']} links)"
-    say(f"Wrote {rows:,} {_UNITS.get(kind, kind)} to {out}{of_run}.")
+    say(f"Wrote {rows:,} {_UNITS.get(kind, kind)} to {out}.")
     if format_suffix(out) in (".csv", ".tsv") and kind != "communities":
         say("Excel rounds long ids when it opens a CSV file. For a spreadsheet, export .xlsx.", "dim")

@@ -35,4 +35,4 @@ def command(
         )
         summary = show_topic(store.db, topic)
         if summary["runs"]:
-            show_runs(summary["runs"], summary["hard_against_soft"])
+            show_runs(summary)

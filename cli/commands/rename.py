@@ -23,10 +23,11 @@ def command(
     """Name a community. The name passes on to the matching community in later runs."""
     from ...storage.runs import read_communities
     from ...study.naming import rename_community
+    from ...study.overview import public_run
     from ...study.topic import StoredTopic
     from ..console import show, show_json
     from ..inputs import is_file, open_store
-    from ..run_tables import graph_name
+    from ..run_tables import run_name
 
     if bool(name.strip()) == reset:
         raise InputError('Give either a name, in quotes if it starts with "#", or --reset.')
@@ -41,5 +42,5 @@ def command(
     if as_json:
         show_json(renamed)
     else:
-        where = f"{chosen['method']} on {graph_name(chosen['graph'])}; run {chosen['_id']}"
-        show(f"Community {index} ({size:,} accounts; {where}) is now called {renamed['name']}.")
+        where = run_name(public_run(chosen))
+        show(f"Community {index} of {where}, with {size:,} accounts, is now called {renamed['name']}.")
