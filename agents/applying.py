@@ -14,6 +14,7 @@ from ..domain.records import Parsed, Post
 from ..sources.firehose import REWIND_US, Batch
 from ..storage import activity
 from ..storage.erasure import erase_account
+from ..storage.exclusions import Exclusions
 from ..storage.follow_events import apply_follow_events
 from ..storage.likes import store_likes
 from ..storage.schema import Database, Document
@@ -25,6 +26,7 @@ def apply_batch(
     db: Database, platform: str, batch: Batch, intakes: Collection[Intake], now: datetime
 ) -> set[Intake]:
     """Return the intakes that had room for all of it. What is undone is undone in every stored topic."""
+    excluded = Exclusions(db, platform)
     has_removed = activity.delete_posts(db, platform, batch.deleted_posts) > 0
     activity.delete_likes(db, platform, batch.unlikes)
     if batch.resent_accounts:
@@ -33,7 +35,8 @@ def apply_batch(
             each.topic.name for each in intakes if batch.last and _floor(each, batch) <= batch.last.time_us
         ]
         activity.withdraw_records(db, platform, batch.resent_accounts, due)
-    activity.revise_posts(db, platform, [seen.post for seen in batch.posts.values() if seen.post.edits])
+    edited = [seen.post for seen in batch.posts.values() if seen.post.edits]
+    activity.revise_posts(db, platform, excluded.posts(edited))
     if has_removed or batch.resent_accounts:
         _recount(intakes)
 
@@ -41,10 +44,11 @@ def apply_batch(
     stored = activity.find_originals(
         db, platform, [*reposted, *(like.subject for like in batch.likes.values())]
     )
-    complete = {intake for intake in intakes if _collect(db, platform, batch, intake, stored)}
+    complete = {intake for intake in intakes if _collect(db, batch, intake, stored, excluded)}
 
     with_lists = [intake.topic.name for intake in intakes if intake.topic.crawl.max_list]
-    apply_follow_events(db, platform, with_lists, batch.follows.values(), batch.unfollows, now)
+    follows = [act for act in batch.follows.values() if not excluded.has(act.subject)]
+    apply_follow_events(db, platform, with_lists, follows, batch.unfollows, now)
     activity.update_accounts(db, platform, batch.handles, batch.inactive)
     # Last, so that nothing else in the batch brings them back.
     for account in activity.accounts_with_data(db, platform, batch.deleted_accounts):
@@ -68,14 +72,15 @@ def _floor(intake: Intake, batch: Batch) -> int:
 
 
 def _collect(
-    db: Database, platform: str, batch: Batch, intake: Intake, stored: Mapping[str, Document]
+    db: Database, batch: Batch, intake: Intake, stored: Mapping[str, Document], excluded: Exclusions
 ) -> bool:
-    name, floor = intake.topic.name, _floor(intake, batch)
+    name, platform, floor = intake.topic.name, intake.topic.platform, _floor(intake, batch)
     originals = {
         post_id: _as_post(platform, post) for post_id, post in stored.items() if name in post["topics"]
     }
     sightings = [seen for seen in batch.posts.values() if seen.time_us >= floor]
-    originals |= {seen.post.id: seen.post for seen in sightings if name in seen.topics}
+    matching = excluded.posts([seen.post for seen in sightings if name in seen.topics])
+    originals |= {post.id: post for post in matching}
     posts = [
         _with_content(post, originals[post.retweeted_post]) if post.retweeted_post else post
         for post, _, topics in sightings
@@ -92,6 +97,7 @@ def _collect(
         }
         for like in batch.likes.values()
         if like.subject in originals and like.subject not in left_out and like.time_us >= floor
+        if not excluded.has(like.actor)
     ]
     if likes:
         store_likes(db, platform, name, likes)

@@ -6,6 +6,8 @@ from datetime import datetime
 from ..domain.records import Account, Parsed
 from ..domain.topic import Topic
 from ..storage.accounts import add_participants
+from ..storage.erasure import erase_account
+from ..storage.exclusions import Exclusions
 from ..storage.posts import count_posts, store_posts
 from ..storage.schema import Database
 from ..storage.topics import note_change
@@ -18,15 +20,25 @@ SET_ASIDE = 0.01  # of the budget at a time, which is the most that a crash can 
 REMEMBERED_ACCOUNTS = 100_000
 
 
+def exclusions_knowing(db: Database, platform: str, profiles: Sequence[Account]) -> Exclusions:
+    """Return the exclusions, after erasing any account that these profiles show to have an erased handle."""
+    excluded = Exclusions(db, platform)
+    for account in excluded.recognise((each.id, each.handle) for each in profiles):
+        erase_account(db, platform, account)
+    return excluded
+
+
 def store_messages(db: Database, topic: Topic, messages: Sequence[Parsed], entered: set[str]) -> int:
     """Store posts, after their participants, so that no stored post names an unknown account.
 
     `entered` are accounts known to be stored, to which the new ones are added. Return how many posts were new.
     """
-    posts = [post for message in messages for post in message.posts]
+    described = [account for message in messages for account in message.accounts]
+    excluded = exclusions_knowing(db, topic.platform, described)
+    posts = excluded.posts([post for message in messages for post in message.posts])
     new = {account for post in posts for account in post.participants()} - entered
-    described = {account.id: account for message in messages for account in message.accounts}
-    accounts = (described.get(key) or Account(platform=topic.platform, id=key) for key in new)
+    profiles = {account.id: account for account in excluded.accounts(described)}
+    accounts = (profiles.get(key) or Account(platform=topic.platform, id=key) for key in new)
     add_participants(db, topic.name, accounts, tracked=True)
     stored = store_posts(db, topic.name, posts)
     note_change(db, [topic.name])

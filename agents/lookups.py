@@ -11,6 +11,7 @@ from ..storage.accounts import due_accounts, store_profiles
 from ..storage.schema import Database
 from ..storage.wallet import affordable
 from .allowance import Allowance, money_for, risking
+from .intake import exclusions_knowing
 from .list_reading import ListReader, due_lists
 from .rechecking import is_recheck_due, recheck_posts
 from .searching import next_search, search_on
@@ -77,6 +78,8 @@ class LookupSlice:
             except BadRequest:
                 found, absent = [], dict.fromkeys(ids, "unavailable")
             allowance.wallet.pay(len(found) * source.profile_price)
-            store_profiles(self._db, source.platform, found, absent, self._clock.now())
+            found = exclusions_knowing(self._db, source.platform, found).accounts(found)
+            if found or absent:
+                store_profiles(self._db, source.platform, found, absent, self._clock.now())
             if len(due) < source.profile_batch:
                 return  # rather than spend a request on each author as the stream brings them

@@ -14,6 +14,7 @@ DEFAULT_MAX_LIST = 5000  # accounts in each direction
 DEFAULT_REFRESH = 24 * 3600.0  # seconds; X bills an object once a day, so more often gains little
 DEFAULT_LOOK_BACK = 7 * 24 * 3600.0  # seconds, which is as far as X's recent search reaches
 MAX_NAME_LENGTH = 64
+UNKNOWN_PLATFORM = "unknown"  # of a topic that has only edge lists, until posts or a crawl tell
 
 # A crawl goes streaming -> finishing (look-ups) -> analysing -> done. A topic that was only imported is done.
 State = Literal["streaming", "paused", "finishing", "analysing", "done"]

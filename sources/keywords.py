@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ..domain.errors import InputError
 from .cells import Header, clean_text
-from .streams import NOT_UTF8, UNREADABLE
 from .tables import WHITESPACE, Row, Table, TextTable, open_tables
 from .tally import Tally
 
@@ -44,8 +43,6 @@ def read_keywords(path: str | Path) -> list[str]:
     keywords: dict[str, str] = {}
     for line, cells in _keyword_rows(table, tally) if table else ():
         for keyword in filter(None, (clean_text(clean_text(cell).strip("“”")) for cell in cells)):
-            if UNREADABLE in keyword:
-                raise InputError(f"Line {line} of {path} is {NOT_UTF8}.")
             if keyword.split()[0] == "#":
                 raise InputError(
                     f"Line {line} of {path} has {keyword!r}. A keyword file has no comments: "

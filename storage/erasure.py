@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 
 from pymongo import UpdateOne
 
-from .arcs import erase_from_arcs
+from ..domain.records import handle_key
+from .arcs import erase_from_arcs, read_handles
 from .classifications import erase_from_classifications
 from .documents import key
+from .exclusions import BEFORE_NAME, ERASED, PROFILE_TEXTS
 from .packed import delete_packed
 from .schema import Database, Document
-from .topics import note_change
-
-ERASED = "[erased]"  # in place of the account's handle or id in other people's text
+from .topics import note_change, possibly_of
 
 
 def erase_account(db: Database, platform: str, account_id: str) -> None:
@@ -20,11 +20,9 @@ def erase_account(db: Database, platform: str, account_id: str) -> None:
 
     The ``erasures`` collection holds its id until the results no longer do.
     """
-    account = db.accounts.find_one({"_id": key(platform, account_id)}) or {}
-    unfinished = db.erasures.find_one({"_id": key(platform, account_id)}) or {}
-    handles = account.get("handle_keys") or unfinished.get("accounts", [])[1:]
+    handles = known_handles(db, platform, account_id)
     keys = [account_id, *handles]
-    topics = db.topics.distinct("_id", {"platform": platform})
+    topics = db.topics.distinct("_id", possibly_of(platform))
     note = {"platform": platform, "accounts": keys, "erased_at": datetime.now(UTC)}
     db.erasures.replace_one({"_id": key(platform, account_id)}, note, upsert=True)
     _erase_from_posts(db, platform, keys)
@@ -33,11 +31,13 @@ def erase_account(db: Database, platform: str, account_id: str) -> None:
     erase_from_classifications(db, topics, keys)
     named = _naming(keys)
     _redact(db, "posts", platform, ("text", "urls"), named)
-    _redact(db, "accounts", platform, ("name", "description", "location"), named)
+    _redact(db, "accounts", platform, PROFILE_TEXTS, named)
     db.likes.delete_many(
         {"topics": {"$in": topics}, "$or": [{"author": account_id}, {"liked_account": account_id}]}
     )
-    as_typed = [re.compile(f"^@?{re.escape(handle[1:])}$", re.IGNORECASE) for handle in handles]
+    # A handle of digits alone would be taken for somebody else's id.
+    typed = [handle[1:] for handle in handles if not handle[1:].isdecimal()]
+    as_typed = [re.compile(f"^@?{re.escape(handle)}$", re.IGNORECASE) for handle in typed]
     db.labels.delete_many({"topic": {"$in": topics}, "account": {"$in": [*keys, *as_typed]}})
     # Texts that wait to be scored may be the account's, and are gathered again on the next run.
     db.sentiments.delete_many({"topic": {"$in": topics}, "waiting": True})
@@ -45,6 +45,21 @@ def erase_account(db: Database, platform: str, account_id: str) -> None:
     note_change(db, topics)
     # Last, because a repeat needs its handle.
     db.accounts.delete_many({"_id": {"$in": [key(platform, each) for each in keys]}})
+
+
+def known_handles(db: Database, platform: str, account_id: str) -> list[str]:
+    """Return the keys of all the handles that an account has been seen with."""
+    account = db.accounts.find_one({"_id": key(platform, account_id)}) or {}
+    unfinished = db.erasures.find_one({"_id": key(platform, account_id)}) or {}
+    listed = [
+        handle_key(handle)
+        for topic in db.topics.distinct("_id", possibly_of(platform))
+        for each, handle in read_handles(db, topic)
+        if each == account_id
+    ]
+    return list(
+        dict.fromkeys([*account.get("handle_keys", ()), *unfinished.get("accounts", [])[1:], *listed])
+    )
 
 
 def pending_erasures(db: Database) -> list[Document]:
@@ -75,9 +90,7 @@ def _erase_from_follows(db: Database, platform: str, keys: list[str]) -> None:
 def _naming(keys: list[str]) -> re.Pattern[str]:
     """Match a mention of the account or a link to it, but not a handle that is also an everyday word."""
     names = "|".join(re.escape(name.removeprefix("@")) for name in keys)
-    return re.compile(
-        rf"(?:@|(?:twitter|x)\.com/|bsky\.app/profile/|at://)(?:{names})(?![a-z0-9_])", re.IGNORECASE
-    )
+    return re.compile(rf"{BEFORE_NAME}(?:{names})(?![a-z0-9_])", re.IGNORECASE)
 
 
 def _redact(

@@ -11,8 +11,7 @@ from pymongo import UpdateMany
 
 from ..domain.activity import Act
 from ..domain.topic import Topic
-from .activity import find_by_id
-from .documents import insert_new, key
+from .documents import find_by_id, insert_new, key
 from .schema import Database, Document
 from .topics import note_change
 
@@ -29,22 +28,23 @@ def apply_follow_events(
     now: datetime,
 ) -> None:
     """Store the follows of those who take part in `topics`, and apply the unfollows of any known account."""
-    known = find_by_id(db.accounts, platform, [*(act.actor for act in follows), *unfollows.values()])
+    actors = {*(act.actor for act in follows), *unfollows.values()}
+    known = find_by_id(db.accounts, platform, list(actors), ["topics"])
     undone = {follow: actor for follow, actor in unfollows.items() if actor in known}
     if undone:
         _remove(db, platform, undone, now)
     new = [
         act
         for act in follows
-        if act.actor in known and not set(topics).isdisjoint(known[act.actor]["topics"])
+        if act.actor in known and not set(topics).isdisjoint(known[act.actor].get("topics", ()))
     ]
     page = {"platform": platform, "direction": "following", "seen_at": now}
     insert_new(
         db.follows,
         [{"_id": key(platform, act.id), "account": act.actor, "ids": [act.subject], **page} for act in new],
     )
-    if actors := {*undone.values(), *(act.actor for act in new)}:
-        note_change(db, {topic for actor in actors for topic in known[actor]["topics"]})
+    if changed := {*undone.values(), *(act.actor for act in new)}:
+        note_change(db, {topic for actor in changed for topic in known[actor].get("topics", ())})
 
 
 def _remove(db: Database, platform: str, unfollows: Mapping[str, str], now: datetime) -> None:

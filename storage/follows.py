@@ -12,8 +12,8 @@ from msgspec import Struct
 from pymongo import DeleteMany, UpdateMany, UpdateOne
 
 from ..domain.records import Direction
-from .accounts import KEYS_A_QUERY
-from .documents import as_document, in_chunks, insert_new, key
+from .documents import KEYS_A_QUERY, as_document, in_chunks, insert_new, key
+from .exclusions import Exclusions
 from .follow_events import after_reading
 from .schema import Database, Document
 
@@ -77,7 +77,7 @@ class FollowWriter:
 
     def flush(self) -> set[str]:
         """Store what was gathered, and return the topics whose follow graphs may have changed."""
-        insert_new(self._db.follows, self._pages)
+        insert_new(self._db.follows, self._without_erased(self._pages))
         if self._states:
             self._db.accounts.bulk_write(self._states)
         if self._tidying:
@@ -85,6 +85,15 @@ class FollowWriter:
         changed, self._topics = self._topics, set()
         self._pages, self._states, self._tidying = [], [], []
         return changed
+
+    def _without_erased(self, pages: list[Document]) -> list[Document]:
+        if not (excluded := Exclusions(self._db, self._platform)):
+            return pages
+        return [
+            page | {"ids": [each for each in page["ids"] if not excluded.has(each)]}
+            for page in pages
+            if not excluded.has(page["account"])
+        ]
 
     def _list_of(self, account: Document) -> Document:
         return {"platform": self._platform, "account": account["id"], "direction": self._direction}

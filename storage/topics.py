@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from ..domain.errors import InputError
-from ..domain.topic import Recheck, Search, State, Topic, checked_topic_name
+from ..domain.topic import UNKNOWN_PLATFORM, Recheck, Search, State, Topic, checked_topic_name
 from .documents import as_document
 from .schema import Database, Document
 
@@ -34,10 +34,16 @@ def list_topics(db: Database, **query: Any) -> list[Topic]:
     return msgspec.convert(list(db.topics.find(query).sort("_id")), list[Topic])
 
 
+def possibly_of(platform: str) -> Document:
+    """Return the query for the topics that may hold a platform's accounts."""
+    return {"platform": {"$in": [platform, UNKNOWN_PLATFORM]}}
+
+
 def ensure_topic(db: Database, name: str, platform: str, now: datetime) -> Topic:
     """Return the topic, creating it if it is new. A topic holds one platform's accounts."""
     fresh = as_document(Topic(name=checked_topic_name(name), platform=platform, created_at=now))
     db.topics.update_one({"_id": name}, {"$setOnInsert": fresh}, upsert=True)
+    db.topics.update_one({"_id": name, "platform": UNKNOWN_PLATFORM}, {"$set": {"platform": platform}})
     topic = get_topic(db, name)
     if topic.platform != platform:
         raise InputError(

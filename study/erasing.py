@@ -1,34 +1,39 @@
 """Erase an account from the data, and from the results without changing anyone else's community."""
 
 import hashlib
+import time
 from dataclasses import replace
 
 import msgspec
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from ..analysis import Detection, Graph
 from ..analysis.detection import Grouping, Memberships, number_by_size
 from ..domain.errors import InputError
 from ..domain.records import handle_key
-from ..storage.erasure import erase_account, finish_erasures, pending_erasures
+from ..domain.topic import UNKNOWN_PLATFORM
+from ..storage.erasure import erase_account, finish_erasures, known_handles, pending_erasures
+from ..storage.exclusions import Exclusions
+from ..storage.leases import lease_holder
 from ..storage.packed import delete_packed, read_packed, write_packed
 from ..storage.runs import delete_runs
 from ..storage.schema import Database, Document
-from ..storage.topics import list_topics
-from .discussion import Described, size_of, through_links
+from ..storage.topics import list_topics, possibly_of
+from .discussion import Described, as_series, size_of, through_links
 from .packing import pack_graph, unpack_graph
 from .requests import Request
 from .results import score_detection
 from .stored_graphs import StoredDiscussion
 from .stored_runs import load_run, save_result
 
+WRITES_UNDER_WAY = 2.0  # seconds, for the agents to store what they had let through before the exclusion
+
 
 def find_account(db: Database, name: str, platform: str | None = None) -> tuple[str, str]:
     """Return the platform and the id of the one stored account with this id or handle."""
     name, found = name.strip(), set()
-    for topic in list_topics(db, **({"platform": platform} if platform else {})):
+    for topic in list_topics(db, **(possibly_of(platform) if platform else {})):
         discussion = StoredDiscussion(db, topic)
         ids = discussion.account_ids()
         named = {*ids.filter(ids == name)} or discussion.ids_of_handles([handle_key(name)]).get(
@@ -43,7 +48,10 @@ def find_account(db: Database, name: str, platform: str | None = None) -> tuple[
         if {name, handle_key(name)} & set(note["accounts"]) and platform in (None, note["platform"]):
             found.add((note["platform"], note["accounts"][0]))
     if not found:
+        if any(Exclusions(db, each).has(name) for each in db.exclusions.distinct("platform")):
+            raise InputError(f"{name!r} has been erased already, so there is nothing to erase.")
         raise InputError(f"No topic has an account {name!r}, so there is nothing to erase. Try its id.")
+    found -= {(UNKNOWN_PLATFORM, account) for known, account in found if known != UNKNOWN_PLATFORM}
     if len(found) > 1:
         choices = ", ".join(f"{account} on {platform}" for platform, account in sorted(found))
         raise InputError(f"{name!r} could be {choices}. Give the id, and if need be --platform.")
@@ -58,7 +66,10 @@ def _is_listed_elsewhere(db: Database, platform: str, account: str) -> bool:
 
 
 def erase(db: Database, platform: str, account_id: str) -> int:
-    """Erase an account everywhere, and return how many runs held it."""
+    """Erase an account everywhere, keep it out from now on, and return how many runs held it."""
+    Exclusions(db, platform).add(account_id, known_handles(db, platform, account_id))
+    if lease_holder(db, platform):
+        time.sleep(WRITES_UNDER_WAY)
     erase_account(db, platform, account_id)
     return clear_results(db)
 
@@ -66,8 +77,10 @@ def erase(db: Database, platform: str, account_id: str) -> int:
 def clear_results(db: Database) -> int:
     """Take the accounts that have been erased from the data out of the runs, and return how many held one."""
     notes, replaced = pending_erasures(db), 0
-    for topic in list_topics(db, platform={"$in": [note["platform"] for note in notes]}):
-        erased = [key for note in notes if note["platform"] == topic.platform for key in note["accounts"]]
+    for topic in list_topics(db):
+        ours = [note for note in notes if topic.platform in (note["platform"], UNKNOWN_PLATFORM)]
+        if not (erased := [key for note in ours for key in note["accounts"]]):
+            continue
         graphs = {"metadata.topic": topic.name, "filename": {"$regex": "^graph:"}}
         for name in db.packed.files.distinct("filename", graphs):
             replaced += _clear_graph(StoredDiscussion(db, topic), name, erased)
@@ -80,7 +93,7 @@ def _clear_graph(discussion: StoredDiscussion, name: str, erased: list[str]) -> 
     if (packed := read_packed(db, name)) is None:
         return 0
     arcs = unpack_graph(packed, name)
-    is_erased = _ids(arcs.graph).is_in(erased).to_numpy()
+    is_erased = as_series(arcs.graph.ids).is_in(erased).to_numpy()
     if not is_erased.any():
         return 0
     rest = Described(
@@ -101,10 +114,10 @@ def _store_copy(discussion: StoredDiscussion, run: Document, arcs: Described) ->
     request, (on, found) = msgspec.convert(run["request"], Request), load_run(discussion.db, run)
     graph = through_links(arcs.graph, request.graph)
     if request.within is not None:
-        graph = graph.subgraph(_ids(graph).is_in(_ids(on.graph).implode()).to_numpy())
+        graph = graph.subgraph(as_series(graph.ids).is_in(as_series(on.graph.ids).implode()).to_numpy())
     if not graph.n_edges:
         return
-    kept = _ids(on.graph).is_in(_ids(graph).implode()).to_numpy()
+    kept = as_series(on.graph.ids).is_in(as_series(graph.ids).implode()).to_numpy()
     sizes = {name: size_of(graph)[name] for name in ("nodes", "edges", "weighted")}
     on = arcs._replace(graph=graph, facts=run["graph"] | sizes)
     # A test against chance was of the graph as it then was, so it is not carried over.
@@ -137,10 +150,6 @@ def _among(found: Detection, kept: NDArray[np.bool_], graph: Graph) -> Detection
             grouping, cover=Memberships(np.cumsum(kept, dtype=np.int32)[nodes] - 1, communities)
         )
     return number_by_size(grouping, graph.ids, found.method, found.seed, found.parameters)
-
-
-def _ids(graph: Graph) -> pl.Series:
-    return pl.Series(graph.ids.tolist(), dtype=pl.String)
 
 
 def _successor(name: str) -> str:

@@ -10,7 +10,6 @@ from msgspec import structs
 from pymongo.errors import AutoReconnect
 
 from flockmap.agents import inbox, intake, recovery
-from flockmap.agents.lookups import LookupSlice, is_due
 from flockmap.domain.clock import Clock
 from flockmap.domain.records import Account
 from flockmap.domain.settings import Settings
@@ -28,7 +27,7 @@ from flockmap.study.crawling import start_crawl
 from flockmap.study.overview import system_status
 from tests.support.bluesky import hosted
 from tests.support.commands import wait_for
-from tests.support.crawls import agents_running, post_ids, served
+from tests.support.crawls import agents_running, post_ids, served, work_off
 from tests.support.x_protocol import post, rules_client
 
 PRICES = {"x_price_post": 0.005, "x_price_user": 0.01, "x_price_follow": 0.01}
@@ -37,11 +36,6 @@ MONTHLY_CAP = problem("UsageCapExceeded", "usage-capped", detail="Monthly produc
 
 def source():
     return open_source("x", Settings())
-
-
-def work_off(db, work, name="cats"):
-    while is_due(db, source(), topic := get_topic(db, name), work, Clock().now()):
-        LookupSlice(db, source(), topic, work, Clock()).run()
 
 
 def bill(server):

@@ -2,15 +2,21 @@ from datetime import UTC, datetime
 
 import bson
 import pytest
+from msgspec import structs
 
 from flockmap.domain.errors import InputError
+from flockmap.domain.records import Account
 from flockmap.simulation.world import World
 from flockmap.storage.erasure import erase_account
+from flockmap.storage.exclusions import Exclusions
 from flockmap.storage.follows import Cursor, FollowWriter
+from flockmap.storage.topics import get_topic
 from flockmap.study import erasing, open_topic
+from flockmap.study.crawling import start_crawl
 from flockmap.study.mapping import positions
+from tests.support.bluesky import bluesky_served, crawl, did, hosted, keys, repost, skeet
 from tests.support.commands import wait_for
-from tests.support.crawls import agents_running, served
+from tests.support.crawls import agents_running, post_ids, served, work_off
 from tests.support.topics import CATS, DOGS, LABELS, store_topic, two_camps
 from tests.support.x_protocol import post
 
@@ -87,6 +93,72 @@ def test_an_erasure_that_was_cut_short_can_be_repeated(topic, store):
     erase_account(store.db, "x", GONE)
     assert erasing.erase(store.db, *erasing.find_account(store.db, f"@user_{GONE}")) == 1
     assert collections_with(store.db, GONE) == set()
+
+
+def test_an_erased_account_stays_out_of_a_crawl_of_x(topic, store):
+    db, handle = store.db, f"User_{GONE}"
+    erasing.erase(db, "x", GONE)
+    posts = [
+        post(11, "cats of my own", author=GONE),
+        post(12, "cats of my own", author="61", retweeted_post="11", retweeted_account=GONE),
+        post(13, f"@{handle} cats", author="62", replied_post="11", replied_account=GONE, mentions=(GONE,)),
+        post(14, f"cats on netflix.com/{handle[:-1]}, says @{handle}.", author="63", quoted_post="11"),
+    ]
+    accounts = [
+        Account(platform="x", id=GONE, handle=handle),
+        Account(platform="x", id="62", description=f"Fan of @{handle}"),
+    ]
+    start_crawl(db, "again", keywords=["cats"], search=False)
+    with (
+        served(World(posts, accounts, follows=[("62", GONE), (GONE, "62"), ("62", "63")])),
+        hosted(store, "x"),
+    ):
+        wait_for(lambda: "14" in post_ids(db, "again"))
+        for work in ("authors", "following", "followers"):
+            work_off(db, work, "again")
+    assert collections_with(db, GONE) == collections_with(db, "of my own") == set()
+    assert db.posts.distinct("text", {"topics": "again"}) == [
+        "[erased] cats",
+        f"cats on netflix.com/{handle[:-1]}, says [erased].",
+    ]
+    assert db.accounts.find_one({"id": "62"})["description"] == "Fan of [erased]"
+    assert db.follows.find_one({"account": "62", "direction": "following"})["ids"] == ["63"]
+    with pytest.raises(InputError, match="erased already"):
+        erasing.find_account(db, handle)
+
+
+def test_an_erased_account_stays_out_of_a_running_crawl_of_bluesky(store, monkeypatch):
+    monkeypatch.setattr(erasing, "WRITES_UNDER_WAY", 0.1)
+    db, kept = store.db, skeet(1, author="bob")
+    world = World([kept, skeet(2, author="eve")])
+    crawl(db)
+    with bluesky_served(world), hosted(store):
+        wait_for(lambda: get_topic(db, "cats").data_version > 1)
+        erasing.erase(db, "bluesky", did("eve"))
+        world.publish(again := skeet(3, author="eve"))
+        world.publish(repost(4, "eve", kept))
+        world.publish(repost(5, "bob", again))
+        world.like(did("eve"), kept)
+        world.like(did("bob"), again)
+        world.follow(did("bob"), did("eve"))
+        world.publish(structs.replace(kept, replied_post=again.id, edits=1))
+        world.publish(skeet(6, author="bob", quoted_post=again.id))
+        wait_for(lambda: "6" in keys(db))
+    assert keys(db) == {"1", "6"} and collections_with(db, did("eve")) == set()
+
+
+def test_a_handle_gives_away_an_id_only_if_none_was_known(store):
+    db = store.db
+    Exclusions(db, "x").add("1", ["@ann"])
+    Exclusions(db, "x").add("@bob")
+    assert Exclusions(db, "x").recognise([("2", "Ann"), ("3", "Bob"), ("4", "cy")]) == ["3"]
+    names = ["1", "2", "3", "4", "ANN", "@Bob", "cy", "@1"]
+    assert (
+        Exclusions(db, "x").among(names)
+        == Exclusions(db, "unknown").among(names)
+        == {"1", "3", "ANN", "@Bob"}
+    )
+    assert not Exclusions(db, "bluesky")
 
 
 def test_an_unknown_or_ambiguous_account_is_refused(topic, store):

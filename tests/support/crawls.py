@@ -5,8 +5,10 @@ from contextlib import contextmanager
 import pytest
 
 from flockmap.agents.host import Host
+from flockmap.agents.lookups import LookupSlice, is_due
 from flockmap.agents.workers import ANALYSIS_QUEUES, Workers
 from flockmap.cli.replaying import replay_settings
+from flockmap.domain.clock import Clock
 from flockmap.domain.settings import Settings
 from flockmap.simulation.x_server import XServer
 from flockmap.sources.platforms import open_source
@@ -32,6 +34,14 @@ def agents_running(*, analysing=False):
     source = open_source("x", Settings())
     with Store(Settings()) as store, Workers(store, groups), Host(store, "x", source, standing=False):
         yield
+
+
+def work_off(db, work, name="cats"):
+    """Do one kind of look-up in this process, for as long as any is due."""
+    while is_due(
+        db, source := open_source("x", Settings()), topic := get_topic(db, name), work, Clock().now()
+    ):
+        LookupSlice(db, source, topic, work, Clock()).run()
 
 
 def collected(db, name):
