@@ -6,6 +6,7 @@ from ..formats.bluesky import FOLLOWS, LIKES, POSTS, REPOSTS, Event, parse_event
 from ..live import ServerTrouble
 from ..tally import DamagedRecord
 from .matching import Matcher
+from .skimming import searchable_text
 
 # Both are far above real use, and keep a batch within what MongoDB takes.
 MAX_RECORD_BYTES = 2**20
@@ -17,9 +18,26 @@ class BatchBuilder:
         self._matcher, self._server = matcher, server
         self._batch = Batch(matcher.topics)
         self._last: Event | None = None
+        self._passed_over: bytes | None = None  # the last message, if it was not parsed
 
     def add(self, message: bytes) -> None:
         """Raise `ServerTrouble` if the message is the error with which the server ends a connection."""
+        # The first is parsed in any case, for its position.
+        text = searchable_text(message) if self._last else None
+        if text is None or self._matcher.may_match(text):
+            self._add_parsed(message)
+        else:
+            self._batch.events += 1
+            self._passed_over = message
+
+    def finish(self) -> Batch:
+        if self._passed_over:
+            self._batch.events -= 1
+            self._add_parsed(self._passed_over)
+        self._batch.last = self._last and self._position(self._last)
+        return self._batch
+
+    def _add_parsed(self, message: bytes) -> None:
         batch = self._batch
         try:
             event = parse_event(message, forgiving=True)
@@ -34,7 +52,7 @@ class BatchBuilder:
                 batch.damaged.add(hash(message))
             return
         batch.events += 1
-        batch.first, self._last = batch.first or self._position(event), event
+        batch.first, self._last, self._passed_over = batch.first or self._position(event), event, None
         if (
             len(message) > MAX_RECORD_BYTES
             or len(event.did) + len(event.uri or "") + len(event.subject or "") > MAX_ID_LENGTH
@@ -44,10 +62,6 @@ class BatchBuilder:
             self._add_commit(event, event.time_us)
         else:
             self._add_account_event(event)
-
-    def finish(self) -> Batch:
-        self._batch.last = self._last and self._position(self._last)
-        return self._batch
 
     def _position(self, event: Event) -> Position:
         return Position(event.time_us or 0, self._server, event.seq)

@@ -7,13 +7,15 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import regex
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from ...domain.errors import InputError
 from ...domain.topic import Crawl
 
 MAX_KEYWORDS = 100_000
 MAX_KEYWORD_LENGTH = 300  # that of a post
+# A full table of transitions searches a third faster, but takes up to a kilobyte for each byte of the keywords.
+_MAX_TABULATED_BYTES = 30_000
 
 # Scripts in which no space marks the end of a word. Korean has spaces, but joins its particles to the word.
 _UNSPACED = (
@@ -135,8 +137,14 @@ class Matcher:
         for keyword in keywords.values():
             self._keywords[keyword.tokens].append(keyword)
             self._lengths[keyword.tokens[0]].add(len(keyword.tokens))
-        self._clues = AhoCorasick([*self._hashtags, *{keyword.clue for keyword in keywords.values()}])
+        clues = [clue.encode() for clue in {*self._hashtags, *(each.clue for each in keywords.values())}]
+        is_small = sum(map(len, clues)) <= _MAX_TABULATED_BYTES
+        self._clues = BytesAhoCorasick(clues, implementation=Implementation.DFA if is_small else None)
         self._wants_addresses = any(keyword.is_address for keyword in keywords.values())
+
+    def may_match(self, text: str) -> bool:
+        """Rule a text out without splitting it into words, which is the slow part."""
+        return bool(self._clues.find_matches_as_indexes(fold(text).encode()))
 
     def topics_of(
         self,
@@ -146,9 +154,6 @@ class Matcher:
         languages: Sequence[str] = (),
     ) -> set[str]:
         """`prose` is a post's text without its `addresses`, which are its links and the handles it mentions."""
-        # Splitting into words is the slow part, and nearly all posts can be ruled out without it.
-        if not self._clues.find_matches_as_indexes(fold(" ".join((prose, *tags, *addresses)))):
-            return set()
         folded = fold(prose)
         if "://" in folded:  # a link that its author's app did not mark as one
             addresses, folded = [*addresses, *_LINK.findall(folded)], _LINK.sub(" ", folded)

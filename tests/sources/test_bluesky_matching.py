@@ -18,9 +18,13 @@ def matcher(*keywords, languages=()):
 
 def is_collected(found_by, **record):
     builder = BatchBuilder(found_by, "server")
-    builder.add(json.dumps(commit("did:plc:a", POSTS, "1", record) | {"time_us": 1}).encode())
+    # In the middle, since only the ends of a batch are parsed whatever they hold.
+    for time_us, each in enumerate(({"text": ""}, record, {"text": ""}), 1):
+        builder.add(
+            json.dumps(commit("did:plc:a", POSTS, str(time_us), each) | {"time_us": time_us}).encode()
+        )
     batch = builder.finish()
-    assert not batch.damaged
+    assert (batch.events, batch.first.time_us, batch.last.time_us, batch.damaged) == (3, 1, 3, set())
     return bool(batch.posts)
 
 
@@ -73,7 +77,7 @@ def facet(text, shown, kind, **feature):
     ],
 )
 def test_what_a_keyword_matches(keyword, hits, misses):
-    found = [text for text in hits + misses if matcher(keyword).topics_of(text)]
+    found = [text for text in hits + misses if is_collected(matcher(keyword), text=text)]
     assert found == hits
 
 
@@ -108,6 +112,15 @@ def test_links_and_handles_are_cut_out_by_bytes_and_match_only_as_addresses():
 def test_a_tag_outside_the_text_counts():
     assert is_collected(matcher("#vote"), text="", tags=["Vote"])
     assert is_collected(matcher("vote"), text="", tags=["Vote"])
+
+
+def test_a_link_that_the_text_does_not_show_counts():
+    card, words = (
+        {"external": {"uri": "https://daily.test/a"}},
+        facet("here", "here", "link", uri="https://daily.test"),
+    )
+    for record in ({"embed": card}, {"embed": {"media": card}}, {"facets": [words]}):
+        assert is_collected(matcher("daily.test"), text="here", **record)
 
 
 def test_any_of_a_posts_languages_counts_whatever_its_region():
