@@ -1,6 +1,5 @@
 """Write a graph as GEXF or GraphML, with the communities, colours and positions that Gephi shows."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -8,15 +7,15 @@ from typing import NamedTuple
 import polars as pl
 
 from .output import format_suffix, replacing
+from .xml_rows import DECLARATION, UNWRITABLE, xml_rows
 
 GRAPH_SUFFIXES = (".gexf", ".graphml")
-ROWS_AT_ONCE = 200_000
 
-# XML has no way to write most control characters, so each becomes its picture. Distinct names stay distinct.
-_ESCAPES = {chr(code): chr(0x2400 + code) for code in range(0x20)} | {"\ufffe": "\u2425", "\uffff": "\u2426"}
-_ESCAPES |= {mark: f"&#{ord(mark)};" for mark in "\t\n\r"}
-_ESCAPES |= {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
-_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+# Each character that XML cannot hold becomes its picture, so that distinct names stay distinct.
+_PICTURES = {mark: chr(0x2400 + ord(mark)) for mark in UNWRITABLE if mark < " "} | {
+    "\ufffe": "\u2425",
+    "\uffff": "\u2426",
+}
 _ATTRIBUTES = ("handle", "community", "community_name", "communities", "confidence", "colour")
 
 
@@ -38,11 +37,11 @@ def write_graph(graph: GraphTables, path: str | Path) -> None:
     attributes = [name for name in _ATTRIBUTES if name in graph.nodes and graph.nodes[name].count()]
     with replacing(path) as stream:
         for text in (_gexf if format_suffix(Path(path)) == ".gexf" else _graphml)(graph, attributes):
-            stream.write(text.encode())
+            stream.write(text.encode() if isinstance(text, str) else text)
 
 
-def _gexf(graph: GraphTables, attributes: list[str]) -> Iterator[str]:
-    yield _DECLARATION
+def _gexf(graph: GraphTables, attributes: list[str]) -> Iterator[str | bytes]:
+    yield DECLARATION
     yield (
         '<gexf xmlns="http://www.gexf.net/1.2draft" xmlns:viz="http://www.gexf.net/1.2draft/viz" version="1.2">\n'
         f'<graph defaultedgetype="{_direction(graph)}" mode="static">\n<attributes class="node" mode="static">\n'
@@ -63,10 +62,10 @@ def _gexf(graph: GraphTables, attributes: list[str]) -> Iterator[str]:
     yield "</edges>\n</graph>\n</gexf>\n"
 
 
-def _graphml(graph: GraphTables, attributes: list[str]) -> Iterator[str]:
+def _graphml(graph: GraphTables, attributes: list[str]) -> Iterator[str | bytes]:
     # Gephi takes these names for the node's look, where GEXF has elements of its own.
     attributes = ["label", *attributes, "x", "y", "size", "r", "g", "b"]
-    yield _DECLARATION + '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    yield DECLARATION + '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
     for name in attributes:
         yield f'<key id="{name}" for="node" attr.name="{name}" attr.type="{_type(graph, name, "int")}"/>\n'
     yield '<key id="weight" for="edge" attr.name="weight" attr.type="double"/>\n'
@@ -87,19 +86,5 @@ def _type(graph: GraphTables, column: str, integer: str) -> str:
     return integer if dtype.is_integer() else "double" if dtype.is_float() else "string"
 
 
-def _lines(table: pl.DataFrame, *parts: str) -> Iterator[str]:
-    """Yield a line for each row, with each ``{column}`` filled in. A part with a null in it is left out."""
-
-    def filled(part: str) -> pl.Expr:
-        # Splitting leaves the literal text at the even places, and the columns at the odd ones.
-        pieces = enumerate(re.split(r"[{}]", part))
-        return pl.concat_str(escaped(piece) if place % 2 else pl.lit(piece) for place, piece in pieces)
-
-    def escaped(column: str) -> pl.Expr:
-        return (
-            pl.col(column).str.replace_many(_ESCAPES) if table.schema[column] == pl.String else pl.col(column)
-        )
-
-    line = pl.concat_str(*map(filled, parts), pl.lit("\n"), ignore_nulls=True)
-    for rows in table.iter_slices(ROWS_AT_ONCE):
-        yield rows.select(line.str.join("")).item()
+def _lines(table: pl.DataFrame, *parts: str) -> Iterator[bytes]:
+    return xml_rows(table, _PICTURES, *parts)

@@ -13,7 +13,7 @@ from ..reports.output import check_destination, format_suffix
 from ..reports.palette import REMAINDER
 from ..reports.post_files import POST_SUFFIXES, write_ids, write_posts
 from ..reports.tables import write_table
-from .discussion import Discussion
+from .discussion import Discussion, as_series
 from .post_frames import POST_FIELDS, frame_of_posts
 from .profiles import community_profiles
 from .results import Result
@@ -97,7 +97,7 @@ def node_table(result: Result) -> pl.DataFrame:
     graph, found = result.on.graph, result.found
     places = positions(result).astype(np.float64) * _UNITS_A_NODE * np.sqrt(graph.n_nodes)
     attention = np.sqrt(graph.in_strength / graph.in_strength.max())
-    nodes = pl.DataFrame({"account": _names(result), "community": found.labels}).with_columns(
+    nodes = pl.DataFrame({"account": as_series(graph.ids), "community": found.labels}).with_columns(
         confidence=pl.lit(None, pl.Float64) if found.confidence is None else pl.Series(found.confidence),
         x=pl.Series(places[:, 0].round(2)),
         y=pl.Series(places[:, 1].round(2)),
@@ -112,7 +112,7 @@ def node_table(result: Result) -> pl.DataFrame:
 
 def edge_table(result: Result) -> pl.DataFrame:
     """Return `source`, `target`, `weight` and Gephi's `type`. An undirected link has one row."""
-    graph, names = result.on.graph, _names(result)
+    graph, names = result.on.graph, as_series(result.on.graph.ids)
     sources = graph.sources
     kept = slice(None) if graph.directed else sources < graph.targets
     ends = {"source": names.gather(sources[kept]), "target": names.gather(graph.targets[kept])}
@@ -146,8 +146,9 @@ def _described(result: Result, table: pl.DataFrame) -> pl.DataFrame:
     known = pl.DataFrame(
         [list(handles), list(handles.values())], {"account": pl.String, "handle": pl.String}, orient="col"
     )
-    communities = community_table(result).select(
-        pl.col("community").cast(table.schema["community"]), "colour", community_name="name"
+    community_profiles(result)  # which suggests the names
+    communities = result.names_and_colours().select(
+        "colour", community=pl.col("index").cast(table.schema["community"]), community_name="name"
     )
     return (
         table.join(known, on="account", how="left", maintain_order="left")
@@ -157,10 +158,6 @@ def _described(result: Result, table: pl.DataFrame) -> pl.DataFrame:
             pl.col("colour").fill_null(REMAINDER),
         )
     )
-
-
-def _names(result: Result) -> pl.Series:
-    return pl.Series(result.on.graph.ids.tolist(), dtype=pl.String)
 
 
 def _analysed(source: Result | Discussion, what: Kind) -> Result:

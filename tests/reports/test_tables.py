@@ -2,10 +2,12 @@ import csv
 import gzip
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import openpyxl
 import polars as pl
 import pytest
+from python_calamine import CalamineWorkbook
 
 from flockmap.domain.errors import InputError
 from flockmap.reports import workbooks
@@ -50,6 +52,25 @@ def test_a_workbook_holds_text_as_text_and_numbers_as_numbers(tmp_path):
     ]
     assert {row[0].data_type for row in rows} == {"s"}
     assert not any(row[0].hyperlink for row in rows)
+
+
+def test_a_wide_workbook_keeps_times_blanks_and_odd_text(tmp_path):
+    texts = ["\x01a\r\n", "_x0041_x0042_", " {A} ", "user_xface"]
+    when = datetime(2024, 2, 1, 13, 30, 5, tzinfo=UTC)
+    table = pl.DataFrame({"<text>": texts}).with_columns(
+        when=when, yes=True, none=None, **{f"n{n}": n / 2 for n in range(30)}
+    )
+    write_table(table, tmp_path / "a.xlsx")
+    sheet = CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_name(
+        "Sheet1", load_merged_cells=False
+    )
+    header, *rows = sheet.to_python()
+    assert header == table.columns
+    assert rows == [
+        [text, when.replace(tzinfo=None), True, "", *(n / 2 for n in range(30))] for text in texts
+    ]
+    write_table(table.clear(), tmp_path / "a.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "a.xlsx").active.values) == [tuple(header)]
 
 
 def test_parquet_holds_the_table_as_it_is(tmp_path):
