@@ -45,10 +45,10 @@ def open_bytes(path: Path) -> IO[bytes]:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the name and permissions.") from None
 
 
-def text_lines(path: Path, tally: Tally) -> Generator[tuple[int, str], None, None]:
-    """Yield the numbered lines of a text file, or raise InputError where it turns out not to be UTF-8."""
-    number = 0
-    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", newline="") as stream:
+def text_lines(path: Path, tally: Tally, lossy: bool = False) -> Generator[tuple[int, str], None, None]:
+    """Yield the numbered lines of a text file. What is not UTF-8 is an InputError or, if `lossy`, `UNREADABLE`."""
+    number, errors = 0, "replace" if lossy else "strict"
+    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", errors=errors, newline="") as stream:
         try:
             for number, line in numbered_lines(stream, tally):
                 yield number, line

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..domain.errors import InputError
 from .cells import EXACT_DIGITS, Header, could_be_rounded, is_long_id, ruined
-from .streams import MAX_WHOLE_FILE, NOT_UTF8, first_bytes, read_whole, text_lines, too_large
+from .streams import MAX_WHOLE_FILE, NOT_UTF8, UNREADABLE, first_bytes, read_whole, text_lines, too_large
 from .tally import Tally
 
 if TYPE_CHECKING:
@@ -52,12 +52,12 @@ class Table(ABC):
         self.path = path
 
     @abstractmethod
-    def rows(self, tally: Tally, after: int = 0) -> Generator[Row, None, None]:
-        """Yield the rows that are not blank, from below line `after`."""
+    def rows(self, tally: Tally, after: int = 0, lossy: bool = False) -> Generator[Row, None, None]:
+        """Yield the rows that are not blank, from below line `after`. For `lossy`, see `text_lines`."""
 
     @cached_property
     def sample(self) -> list[Row]:
-        with closing(self.rows(Tally())) as rows:
+        with closing(self.rows(Tally(), lossy=True)) as rows:
             return list(islice(rows, SAMPLE_ROWS))
 
     @cached_property
@@ -80,10 +80,12 @@ class Table(ABC):
         zeros = sum(min(len(id) - len(id.rstrip("0")), 4) for id in set().union(*suspect.values()))
         return list(suspect) if zeros >= TELLING_ZEROS else []
 
-    def rows_with_ids(self, tally: Tally, after: int, id_columns: Iterable[int]) -> Iterator[Row]:
+    def rows_with_ids(
+        self, tally: Tally, after: int, id_columns: Iterable[int], lossy: bool = False
+    ) -> Iterator[Row]:
         """Yield the `rows`, with each rounded id written so that it is seen to be ruined."""
         rounded = self.rounded_columns(id_columns)
-        for line, cells in self.rows(tally, after):
+        for line, cells in self.rows(tally, after, lossy):
             for column in rounded:
                 if column < len(cells) and could_be_rounded(cell := cells[column].strip()):
                     cells[column] = ruined(float(cell))
@@ -101,8 +103,8 @@ class TextTable(Table):
         self.delimiter = delimiter
         self.kind = DELIMITERS[delimiter]
 
-    def rows(self, tally: Tally, after: int = 0) -> Generator[Row, None, None]:
-        with closing(text_lines(self.path, tally)) as every_line:
+    def rows(self, tally: Tally, after: int = 0, lossy: bool = False) -> Generator[Row, None, None]:
+        with closing(text_lines(self.path, tally, lossy)) as every_line:
             lines = (numbered for numbered in every_line if numbered[0] > after)
             delimiter = self.delimiter or WHITESPACE
             rows = _spaced_rows(lines) if delimiter == WHITESPACE else _csv_rows(lines, delimiter, tally)
@@ -169,7 +171,7 @@ class SheetTable(Table):
         self._sheet = sheet
         self.kind = f"workbook, sheet {sheet.name}"
 
-    def rows(self, tally: Tally, after: int = 0) -> Generator[Row, None, None]:
+    def rows(self, tally: Tally, after: int = 0, lossy: bool = False) -> Generator[Row, None, None]:
         for number, values in islice(enumerate(self._sheet.iter_rows(), 1), after, None):
             cells = [_cell_text(value) for value in values]
             if any(map(str.strip, cells)):
@@ -193,7 +195,7 @@ class ParquetTable(Table):
         except (pl.exceptions.PolarsError, OSError) as error:
             raise InputError(f"{self.path} is a damaged Parquet file ({error}). Copy it again.") from None
 
-    def rows(self, tally: Tally, after: int = 0) -> Generator[Row, None, None]:
+    def rows(self, tally: Tally, after: int = 0, lossy: bool = False) -> Generator[Row, None, None]:
         number = 1
         for frame in self.frames():
             if number == 1 and after == 0:
@@ -229,7 +231,7 @@ def open_tables(path: Path) -> Iterator[Table]:
 
 
 def _first_lines(path: Path) -> list[str]:
-    with closing(text_lines(path, Tally())) as lines:
+    with closing(text_lines(path, Tally(), lossy=True)) as lines:
         return [line[:10_000] for _, line in islice(lines, SAMPLE_ROWS)]
 
 
@@ -266,5 +268,6 @@ def first_row(tables: list[Table]) -> str:
     for table in tables:
         if table.headers:
             widest = max(table.headers[:5], key=lambda header: sum(map(bool, header.names)))
-            return f"Line {widest.line} has: {str(widest)!r}."
+            hint = f" It is {NOT_UTF8}." if UNREADABLE in str(widest) else ""
+            return f"Line {widest.line} has: {str(widest)!r}.{hint}"
     return "It is empty."

@@ -100,7 +100,8 @@ class Tally:
                 reason.lines.append(line)
 
     def absorb(self, other: "Tally") -> None:
-        """Add another tally's reasons to these."""
+        """Add another tally's counts to these."""
+        self.usable += other.usable
         for reason in other.reasons:
             self.add(reason.kind, reason.text, reason.lines, reason.count)
 

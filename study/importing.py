@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, get_args
 from ..domain.errors import InputError
 from ..domain.records import Relation
 from ..domain.settings import load_settings
-from ..domain.topic import Topic, checked_topic_name
+from ..domain.topic import UNKNOWN_PLATFORM, Topic, checked_topic_name
 from ..sources.files import ArcFile, PostFile, open_file
 from ..sources.formats.named_columns import platform_of
 from ..sources.tally import Tally
+from ..storage.exclusions import Exclusions
 from ..storage.imports import begin_import, end_import
 from ..storage.schema import Database
 from ..storage.store import Store
@@ -182,11 +183,16 @@ class _Import:
             )
         found = listed_arcs.survey(self._db, self._name, relation, file, self._frames(file, 0.0))
         existing = find_topic(self._db, self._name)
-        self._open_topic(existing.platform if existing else platform_of(found.examples))
+        topic = self._open_topic(
+            platform_of(found.examples, existing.platform if existing else UNKNOWN_PLATFORM)
+        )
+        if excluded := Exclusions(self._db, topic.platform):
+            listed_arcs.leave_out_erased(found, file, excluded)
         if stored := int(found.is_new.sum()):
             listed_arcs.store_rows(self._db, found, self._frames(file, 0.5))
-        self._changed |= listed_arcs.store_handles(self._db, self._name, file.handles) or stored > 0
-        return ImportedFile(file.path, file.format, file.tally, stored, relation)
+        handles = {account: handle for account, handle in file.handles.items() if not excluded.has(account)}
+        self._changed |= listed_arcs.store_handles(self._db, self._name, handles) or stored > 0
+        return ImportedFile(file.path, file.format, found.tally, stored, relation)
 
     def _frames(self, file: ArcFile, start: float) -> "Iterator[pl.DataFrame]":
         """Read an edge list through, which is half of the work."""

@@ -10,15 +10,24 @@ from numpy.typing import NDArray
 
 from ..domain.records import Relation
 from ..sources.files import ArcFile
-from ..sources.formats.arc_frames import ENDS, with_returns
+from ..sources.formats.arc_frames import ENDS, accounts_in, with_returns
+from ..sources.tally import Tally
 from ..storage import arcs
 from ..storage.arcs import ArcList
+from ..storage.exclusions import Exclusions
 from ..storage.schema import Database
+from .overlaps import shared_rows
 
 BUCKET_BYTES = 2 << 20
 _ROW_OVERHEAD = 48  # BSON spends about 12 bytes on each item of an array
 _ARRAYS = {"source": "sources", "target": "targets", "weight": "weights", "mutual": "mutual"}
 _TYPES = {"source": pl.String, "target": pl.String, "weight": pl.Float64, "mutual": pl.Boolean}
+_ARC = pl.concat_str(*ENDS, "mutual", separator="\x1f")
+ADDS_UP = (
+    "an earlier list has this arc too, and their weights add up; "
+    "if the two lists cover the same events, join them without the repeats and import that into a new topic"
+)
+ERASED_END = "an arc of an erased account"
 
 
 class Survey(NamedTuple):
@@ -27,6 +36,7 @@ class Survey(NamedTuple):
     arc_list: ArcList
     is_new: NDArray[np.bool_]  # for each row, whether the topic lacks it
     examples: list[str]  # of its accounts
+    tally: Tally  # of that reading, which later ones do not touch
 
 
 def survey(
@@ -35,10 +45,10 @@ def survey(
     """Find the rows of a file that the topic does not hold yet. Nothing is written.
 
     A follow is there or not, so each is judged alone. Other arcs add up and have no ids. There, only the
-    whole of an earlier list can be recognised: the same rows in any order, or the start of a file that grew.
+    whole of an earlier list can be recognised, in any order, or a run of rows in which two lists overlap.
     """
     earlier = arcs.find_lists(db, topic, [relation])
-    rows, total, known_rows, follows, examples = 0, np.zeros(1, np.uint64), 0, [], []
+    rows, total, known_rows, hashes, examples = 0, np.zeros(1, np.uint64), 0, [], []
     for frame in frames:
         frame = _in_full(frame, file.directed)
         totals = np.cumsum(_row_digests(frame)) + total
@@ -48,15 +58,20 @@ def survey(
                 and _hex(totals[each.rows - rows - 1]) == each.fingerprint
             ):
                 known_rows = max(known_rows, each.rows)
-        if relation == "follows":
-            follows.append(_follow_hashes(frame))
+        if earlier or relation == "follows":
+            hashes.append(_hashes(frame, relation))
         rows, total = rows + frame.height, totals[-1:]
         examples = examples or frame["source"].head(100).to_list()
-    is_new = np.ones(rows, np.bool_)
+    tally, is_new = Tally(), np.ones(rows, np.bool_)
+    tally.absorb(file.tally)
     is_new[:known_rows] = False
-    if follows and known_rows < rows:
-        held = [_follow_hashes(frame) for each in earlier for frame in _frames(db, each)]
-        is_new = pl.concat([*held, *follows]).is_first_distinct().tail(rows).to_numpy()
+    if hashes and known_rows < rows:
+        held = [[_hashes(frame, relation) for frame in _frames(db, each)] for each in earlier]
+        lists = [pl.concat(buckets) for buckets in held if buckets]
+        if relation == "follows":
+            is_new &= pl.concat([*lists, *hashes])["arc"].is_first_distinct().tail(rows).to_numpy()
+        elif lists:
+            _find_overlaps(pl.concat(hashes), lists, is_new, tally)
     arc_list = ArcList(
         id=f"{topic}:{relation}:{_hex(total[0])}",
         topic=topic,
@@ -67,7 +82,32 @@ def survey(
         directed=file.directed,
         typed_names=file.has_typed_names(),
     )
-    return Survey(arc_list, is_new, examples)
+    return Survey(arc_list, is_new, examples, tally)
+
+
+def _find_overlaps(
+    own: pl.DataFrame, lists: list[pl.DataFrame], is_new: NDArray[np.bool_], tally: Tally
+) -> None:
+    """Clear `is_new` where the rows overlap an earlier list, and tell of the repeats that are left."""
+    rows = own["row"].to_numpy()
+    for earlier in lists:
+        is_new[shared_rows(rows, earlier["row"].to_numpy())] = False
+    if repeats := int(own["arc"].filter(is_new).is_in(pl.concat(lists)["arc"].implode()).sum()):
+        tally.add("note", ADDS_UP, [], repeats)
+
+
+def leave_out_erased(found: Survey, file: ArcFile, excluded: Exclusions) -> None:
+    """Count as ignored the rows that name an erased account."""
+    excluded.recognise(file.handles.items())
+    is_erased = pl.concat(
+        frame.select(pl.any_horizontal(pl.col(ENDS).is_in(list(excluded.among(accounts_in(frame))))))
+        for frame in file.batches()
+    )
+    rows = np.flatnonzero(is_erased.to_series().head(len(found.is_new)))
+    if len(rows):
+        found.is_new[rows] = False
+        found.tally.usable -= len(rows)
+        found.tally.add("ignored", ERASED_END, [], len(rows))
 
 
 def store_rows(db: Database, found: Survey, frames: Iterable[pl.DataFrame]) -> None:
@@ -120,7 +160,7 @@ def _buckets(frame: pl.DataFrame) -> list[pl.DataFrame]:
 
 def _row_digests(frame: pl.DataFrame) -> NDArray[np.uint64]:
     """Hash each row. Their sum is stored, and Polars' own hash changes from one version to the next."""
-    ends = frame.select(pl.concat_str(*ENDS, "mutual", separator="\x1f").cast(pl.Binary)).to_series()
+    ends = frame.select(_ARC.cast(pl.Binary)).to_series()
     digests = np.fromiter(map(crc32, ends.to_list()), np.uint64, frame.height)
     # Scrambled, because plain CRCs add up to the same sum too often when two rows swap their targets.
     return _scrambled(_scrambled(digests) ^ frame["weight"].to_numpy().view(np.uint64))
@@ -133,8 +173,14 @@ def _scrambled(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return values
 
 
-def _follow_hashes(frame: pl.DataFrame) -> pl.Series:
-    return frame.select(pl.concat_str(*ENDS, "mutual", separator="\x1f").hash()).to_series()
+def _hashes(frame: pl.DataFrame, relation: Relation) -> pl.DataFrame:
+    """Hash each `arc` and, where weights count, each whole `row`."""
+    arcs = frame.select("weight", arc=_ARC.hash())
+    return (
+        arcs.select("arc")
+        if relation == "follows"
+        else arcs.select("arc", row=pl.col("arc") ^ pl.col("weight").hash())
+    )
 
 
 def _hex(total: np.uint64) -> str:

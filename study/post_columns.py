@@ -57,7 +57,6 @@ def read_columns(file: PostFile, fields: Sequence[str], cores: int) -> Columns:
     parts.append(last)
     file.tally.reset()
     for _, tally in parts:
-        file.tally.usable += tally.usable
         file.tally.absorb(tally)
     file.check_usable()
     return Columns(

@@ -16,6 +16,7 @@ from ..sources.files import PostFile
 from ..sources.tally import Tally
 from ..storage import accounts, posts
 from ..storage.documents import KEYS_A_QUERY, UNSTORABLE_ERRORS, find_by_id, is_storable
+from ..storage.exclusions import Exclusions
 from ..storage.schema import Database
 from .post_keys import participants_of
 
@@ -24,6 +25,7 @@ ACCOUNTS_A_BATCH = 40_000
 MARK_SLOTS = 1 << 21  # 16 MB
 TAKEN_ID = "another author's post has this id; if the ids only number the rows, leave their column out"
 OTHER_PLATFORM = "a post from another platform than the topic's"
+ERASED_AUTHOR = "by an erased account, or a retweet of one"
 TOO_LARGE = "a text or a number is too large to store"
 
 
@@ -54,6 +56,7 @@ class PostWriter:
 
     def __init__(self, db: Database, topic: Topic) -> None:
         self._db, self._topic = db, topic
+        self._excluded = Exclusions(db, topic.platform)
         self.stored = 0
         self._posts_changed = self._accounts_changed = self._expect_duplicates = False
         self._posts, self._accounts = _InTurn(), _InTurn()
@@ -94,6 +97,8 @@ class PostWriter:
         save = partial(posts.save_posts, self._db, self._topic.name, look_first=self._expect_duplicates)
         foreign = _where(batch, lambda post: post.platform != self._topic.platform)
         batch = _without(batch, foreign, partial(refused.add, "ignored", OTHER_PLATFORM))
+        if self._excluded:
+            batch = _without_erased(batch, self._excluded, refused)
         try:
             saved = save(batch.posts)
         except UNSTORABLE_ERRORS:
@@ -177,6 +182,15 @@ def _unattributed(new_posts: Iterable[Post]) -> Iterator[str]:
             yield post.quoted_post
         if post.replied_post and not post.replied_account:
             yield post.replied_post
+
+
+def _without_erased(batch: Batch, excluded: Exclusions, refused: Tally) -> Batch:
+    """Return the batch as the erasures so far would have left it."""
+    excluded.recognise((account.id, account.handle) for account in batch.accounts)
+    redacted = list(map(excluded.post, batch.posts))
+    gone = [position for position, post in enumerate(redacted) if post is None]
+    lines = _without(batch, gone, partial(refused.add, "ignored", ERASED_AUTHOR)).lines
+    return Batch(list(filter(None, redacted)), lines, excluded.accounts(batch.accounts))
 
 
 def _where(batch: Batch, is_wanted: Callable[[Post], bool]) -> list[int]:

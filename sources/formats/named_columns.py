@@ -46,15 +46,16 @@ def named_format(table: Table, header: Header, columns: Mapping[str, str]) -> Ta
         del names["id"]
     names |= columns
     authors = sample(names.get("author") or names["author_handle"])
-    is_own = "id" in names and all(name in header for name in _OWN_COLUMNS) and table.delimiter
-    adjust = _restore_text if is_own else _give_id
-    return TableFormat("table of posts", platform_of(authors), (), names, adjust, known=False)
+    is_own = "id" in names and all(name in header for name in _OWN_COLUMNS)
+    platform = next(iter(sample("platform") if is_own else ()), platform_of(authors, "x"))
+    adjust = _restore_text if is_own and table.delimiter else _give_id
+    return TableFormat("table of posts", platform, (), names, adjust, known=False)
 
 
-def platform_of(accounts: Iterable[str]) -> str:
+def platform_of(accounts: Iterable[str], otherwise: str) -> str:
     """Tell the platform of a file that does not name it, from some of its accounts."""
     on_bluesky = any(account.startswith("did:") or account.endswith(".bsky.social") for account in accounts)
-    return "bluesky" if on_bluesky else "x"
+    return "bluesky" if on_bluesky else otherwise
 
 
 def _restore_text(cells: Cells, tally: Tally) -> None:

@@ -10,6 +10,7 @@ from msgspec.json import Decoder
 from ...domain.records import Account, Parsed, Post, handle_key
 from ..cells import MISSING_MARKS, clean_id, is_account_id
 from ..dates import twitter_time
+from ..streams import UNREADABLE
 from ..tally import DamagedRecord, Tally
 from . import bluesky
 from .decoding import NO_AUTHOR, NO_POST_ID, decode
@@ -60,7 +61,7 @@ def first_language(cell: str) -> str:
 
 
 def mentioned_in(text: str, platform: str) -> list[str]:
-    return _MENTION[platform].findall(text)
+    return _MENTION.get(platform, _MENTION["x"]).findall(text)
 
 
 class RowMapper:
@@ -87,6 +88,8 @@ class RowMapper:
         if not own_id:
             raise DamagedRecord(NO_POST_ID)
         text = cells.get("text", "")
+        if UNREADABLE in text:
+            self._tally.note("some characters of the text are lost; was the file saved as UTF-8?")
         post = Post(
             platform=self._platform,
             id=own_id,

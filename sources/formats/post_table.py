@@ -80,7 +80,8 @@ class _Reader:
         if missing := self._missing_mark():
             tally.add("note", f"{missing} is read as an empty cell, since the table has no other", [])
         ids = [position for role, position in positions if role.endswith(_ID_ROLES)]
-        for line, cells in self._table.rows_with_ids(tally, self._header.line, ids):
+        # In a tool's export the ids and handles are ASCII, so another encoding costs only letters of the texts.
+        for line, cells in self._table.rows_with_ids(tally, self._header.line, ids, lossy=self._format.known):
             tally.line = line
             if len(cells) < width and not self._allow_short:
                 tally.damage("fewer cells than the header; the row may be cut off")
@@ -141,5 +142,5 @@ class _Reader:
     @cached_property
     def _day_first(self) -> bool | None:
         columns = [self._positions[role] for role in _TIME_ROLES if role in self._positions]
-        rows = self._table.rows(Tally(), self._header.line)
+        rows = self._table.rows(Tally(), self._header.line, lossy=True)
         return day_comes_first(cells[column] for _, cells in rows for column in columns if cells[column:])

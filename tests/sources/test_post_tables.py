@@ -46,12 +46,24 @@ def test_a_quote_that_never_closes_costs_only_its_row(tmp_path):
     assert [reason.lines for reason in tally.reasons] == [[2], [6], [7]]
 
 
-def test_a_table_that_is_not_utf8_is_refused_but_one_cut_within_a_character_is_not(tmp_path):
-    content = TWITWI + "1,,a,1,tea,,\n2,,b,2,café"
+def test_a_tools_export_that_is_not_utf8_loses_only_letters_of_its_texts(tmp_path):
+    posts, _, tally = read_posts(saved(tmp_path, (TWITWI + "1,,a,1,café,,\n").encode("cp1252")))
+    assert [post.text for post in posts] == ["caf\ufffd"]
+    assert "UTF-8" in tally.summary()
+
+
+def test_another_table_that_is_not_utf8_is_refused_but_one_cut_within_a_character_is_not(tmp_path):
+    content, columns = "who,text\nann,tea\nbob,café", {"author": "who"}
     with pytest.raises(InputError, match=r"Line 3 .*CSV UTF-8"):
-        read_posts(saved(tmp_path, f"{content},,\n".encode("cp1252")))
-    posts, _, tally = read_posts(saved(tmp_path, content.encode()[:-1]))
+        read_posts(saved(tmp_path, f"{content}\n".encode("cp1252")), columns)
+    posts, _, tally = read_posts(saved(tmp_path, content.encode()[:-1]), columns)
     assert ([post.text for post in posts], counts(tally)) == (["tea"], (2, 1, 1, 0))
+
+
+@pytest.mark.parametrize("platform", ["simulated", "bluesky"])
+def test_an_exported_table_keeps_its_platform(tmp_path, platform):
+    content = f"platform,id,author,text,edits,retweeted_account\n{platform},1,2,@ann hi,0,\n"
+    assert [post.platform for post in read_posts(saved(tmp_path, content))[0]] == [platform]
 
 
 def test_minet_puts_its_own_id_after_that_of_its_input_and_marks_context(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 from flockmap.domain.errors import InputError
 from flockmap.sources.files import open_file
-from tests.support.archives import counts, read_posts, saved
+from tests.support.archives import counts, read_posts
 
 
 @pytest.mark.parametrize(
@@ -20,18 +20,12 @@ from tests.support.archives import counts, read_posts, saved
         ("formats/twitwi/bluesky-posts-export.csv", (157, 123, 0, 34)),
         ("formats/zeeschuimer/x-2026-01.ndjson", (77, 68, 0, 9)),
         ("formats/nodexl/workbook.xlsx", (423, 314, 0, 109)),
+        ("formats/nodexl/edges-sheet.csv", (150, 100, 0, 50)),
         ("api/bluesky/jetstream-v1.jsonl", (152, 32, 0, 120)),
     ],
 )
 def test_every_record_is_accounted_for(real_data, name, expected):
     assert counts(read_posts(real_data / name)[2]) == expected
-
-
-def test_a_sheet_that_excel_saved_as_plain_csv_is_read_once_it_is_saved_as_utf8(real_data, tmp_path):
-    sheet = real_data / "formats/nodexl/edges-sheet.csv"
-    with pytest.raises(InputError, match=r"Line 9 .*CSV UTF-8"):
-        open_file(sheet)
-    assert counts(read_posts(saved(tmp_path, sheet.read_bytes().decode("cp1252")))[2]) == (150, 100, 0, 50)
 
 
 @pytest.mark.parametrize("name", ["users.jsonl", "counts.jsonl", "empty.json"])

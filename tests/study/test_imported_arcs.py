@@ -8,7 +8,9 @@ import pytest
 from flockmap.domain.errors import InputError
 from flockmap.storage import arcs
 from flockmap.storage.erasure import erase_account
+from flockmap.storage.topics import find_topic
 from flockmap.study import listed_arcs
+from flockmap.study.erasing import erase
 from flockmap.study.files import FileDiscussion
 from flockmap.study.overview import show_topic
 from flockmap.study.requests import GraphChoice
@@ -157,3 +159,53 @@ def test_an_erased_account_leaves_every_list(imports, store):
     erase_account(store.db, "x", "1")
     assert arcs_of(topic(store)) == {("2", "11"): 4, ("3", "anne"): 1}
     assert dict(arcs.read_handles(store.db, "t")) == {"2": "Bob"}
+
+
+def chain(numbers):
+    return "".join(f"{n},{n + 1}\n" for n in numbers)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [range(10), range(6, 20)],
+        [range(6, 20), range(10)],
+        [range(20), range(5, 9)],
+        [range(5, 9), range(20)],
+        [range(8), range(12, 20), range(4, 16)],
+    ],
+    ids=str,
+)
+def test_lists_that_overlap_count_their_shared_rows_once(imports, store, parts):
+    summary = imports(*map(chain, parts), relation="retweets")
+    assert (summary["stored"], summary["duplicate"]) == (20, sum(map(len, parts)) - 20)
+    assert arcs_of(topic(store)) == {(str(n), str(n + 1)): 1 for n in range(20)}
+    assert imports(*map(chain, parts), relation="retweets")["stored"] == 0
+
+
+def test_arcs_that_merely_recur_add_up_and_are_reported(imports, store):
+    summary = imports(chain([1, 2, 3, 4, 4, 4]), chain([4, 4, 4, 9, 1, 2, 3]), relation="retweets")
+    assert arcs_of(topic(store))["4", "5"] == 6
+    assert [(each["count"], each["text"]) for each in summary["files"][1]["reasons"]] == [
+        (6, listed_arcs.ADDS_UP)
+    ]
+
+
+def test_an_edge_list_claims_no_platform_that_it_does_not_show(imports, store):
+    imports("1,2\n", relation="follows")
+    assert find_topic(store.db, "t").platform == "unknown"
+    imports("did:plc:a,did:plc:b\n", relation="follows")
+    imports("3,4\n", relation="follows")
+    assert find_topic(store.db, "t").platform == "bluesky"
+    imports("1,2\n", FILES["stream"], topic="other", relation="follows")
+    assert find_topic(store.db, "other").platform == "x"
+
+
+def test_an_erased_account_stays_out_of_later_imports(imports, store):
+    imports(FILES["stream"], topic="first")
+    erase(store.db, "x", BOB)
+    assert five_counts(imports(FILES["stream"])) == (4, 2, 0, 0, 2)
+    assert repr(BOB) not in str(contents(store.db))
+    content = f"source_id,source_handle,target_id\n{BOB},Robert,1\n2,,@robert\n2,,1\n"
+    assert five_counts(imports(content, topic="list", relation="likes")) == (3, 1, 0, 0, 2)
+    assert repr(BOB) not in str(contents(store.db))
