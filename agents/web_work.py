@@ -19,10 +19,10 @@ from ..storage.transfers import create_transfer, open_transfer
 from ..study.downloads import write_download
 from ..study.importing import import_files
 from ..study.mapping import map_data
-from ..study.overview import brief
 from ..study.profiles import community_profiles
 from ..study.requests import Request
 from ..study.results import Result
+from ..study.run_records import brief
 from ..study.topic import StoredTopic
 from .comparing import collect_comparison
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
+from ..domain.topic import UNKNOWN_PLATFORM
 from .captions import arcs_named, counted, percent
 from .provenance import Gap, Provenance
 from .references import METHOD_PHRASES
@@ -16,6 +17,7 @@ _PLATFORMS = {
     "x": "X",
     "bluesky": "Bluesky",
     "simulated": "a simulated debate, which describes no real people",
+    UNKNOWN_PLATFORM: "a platform that is not on record",
 }
 
 

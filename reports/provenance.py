@@ -40,6 +40,11 @@ class Provenance:
     ignored: int = 0
 
 
+def needs_labels(source: Provenance, run: Mapping[str, Any]) -> bool:
+    """Say whether the run was scored against a sheet that was given with it, and that no topic holds."""
+    return bool(run["labels"]) and (not source.platform or "for_this_run" in run["labels"])
+
+
 def repeating_commands(source: Provenance, run: Mapping[str, Any], pull: float, identify: bool) -> list[str]:
     """Return the commands that analyse the same data in the same way, and write the report again."""
     graph = run["graph"]
@@ -52,11 +57,11 @@ def repeating_commands(source: Provenance, run: Mapping[str, Any], pull: float, 
     analysis += ["--within", graph["within"]["community"]] if "within" in graph else []
     report = [] if pull == DEFAULT_PULL else ["--pull", pull]
     report += [*(["--identify"] if identify else []), "--out", "report.html"]
+    analysis += ["--labels", "LABELS"] if needs_labels(source, run) else []
     if source.platform:
         commands = [["analyze", source.input, *analysis], ["report", source.input, *report]]
     else:
         for role, column in source.columns.items():
             analysis += ["--column", f"{role}={column}"]
-        analysis += ["--labels", "LABELS"] if run["labels"] else []
         commands = [["report", source.input, *analysis, *report]]
     return [shlex.join(["flockmap", *map(str, words)]) for words in commands]

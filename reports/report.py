@@ -18,7 +18,7 @@ from .captions import arcs_named, caption, counted, legend_rows, percent
 from .map_data import pack_scene, static_text
 from .methods_text import methods_paragraph, moment, repeats
 from .palette import REMAINDER
-from .provenance import Provenance, repeating_commands
+from .provenance import Provenance, needs_labels, repeating_commands
 from .references import cited_in
 from .scene import Scene
 
@@ -65,6 +65,7 @@ def render_report(report: Report) -> str:
         methods=methods,
         references=cited_in(methods),
         commands=repeating_commands(report.source, run, scene.pull, identify),
+        needs_labels=needs_labels(report.source, run),
         map_data=b64encode(packed).decode(),
         style=Markup(static_text("report.css")),
         script=Markup(script),

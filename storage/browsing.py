@@ -1,34 +1,56 @@
 """Small answers from the posts and accounts, for somebody who is looking at a topic."""
 
+from array import array
+from collections import Counter
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 from ..domain.records import Account, handle_key
 from ..domain.topic import Topic
-from .documents import key
+from .documents import if_writable, key
+from .posts import count_posts, read_posts
+from .remembered import remembered
 from .schema import Database, Document
 
 MOST_BARS = 120
+INDEXED_FROM = 50_000  # posts
 _MINUTE, _HOUR, _DAY = 60, 3600, 86_400
 _STEPS = (1, 5, 15, _MINUTE, 5 * _MINUTE, 15 * _MINUTE, 30 * _MINUTE, _HOUR, 3 * _HOUR, 6 * _HOUR, 12 * _HOUR)
 _STEPS += tuple(days * _DAY for days in (1, 2, 7, 14, 30, 90, 365, 36_500))
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def posts_over_time(db: Database, topic: str) -> Document:
+def posts_over_time(db: Database, topic: Topic) -> Document:
     """Count the dated posts in equal periods of `step` seconds, the first of which begins at `start`."""
-    dated = {"$match": {"topics": topic, "created_at": {"$type": "date"}}}
-    ends = {"$group": {"_id": None, "first": {"$min": "$created_at"}, "last": {"$max": "$created_at"}}}
-    span = next(db.posts.aggregate([dated, ends]), None)
-    if span is None:
+    # The count also follows an import that is under way, which raises the version only at its end.
+    version = [topic.data_version, count_posts(db, topic.name)]
+    return remembered(db, topic.name, "timeline", version, lambda: _count_in_periods(db, topic.name))
+
+
+def _count_in_periods(db: Database, topic: str) -> Document:
+    # MongoDB takes three times as long to work with the dates as to hand them over.
+    posts = chain.from_iterable(read_posts(db, topic, ["created_at"]))
+    seconds = array("d", (post["created_at"].timestamp() for post in posts if post))
+    if not seconds:
         return {"start": None, "step": None, "counts": []}
-    step = next(step for step in _STEPS if (span["last"] - span["first"]).total_seconds() < step * MOST_BARS)
-    start = span["first"] - (span["first"] - _EPOCH) % timedelta(seconds=step)
-    bar = {"$floor": {"$divide": [{"$subtract": ["$created_at", start]}, step * 1000]}}
-    bars = db.posts.aggregate([dated, {"$group": {"_id": bar, "posts": {"$sum": 1}}}])
-    counts = {int(each["_id"]): each["posts"] for each in bars}
-    # A post that has arrived between the two passes may lie outside; the next call has it.
-    length = int((span["last"] - start).total_seconds() // step) + 1
-    return {"start": start, "step": step, "counts": [counts.get(position, 0) for position in range(length)]}
+    first, last = min(seconds), max(seconds)
+    step = next(step for step in _STEPS if last - first < step * MOST_BARS)
+    counts, periods = (
+        Counter(each // step for each in seconds),
+        range(int(first // step), int(last // step) + 1),
+    )
+    start = _EPOCH + timedelta(seconds=periods[0] * step)
+    return {"start": start, "step": step, "counts": [counts[period] for period in periods]}
+
+
+def index_authors(db: Database, topic: str) -> None:
+    """Let `describe_account` find an author's posts without reading all of a large topic's.
+
+    Every later import pays for the index, so it is made only once somebody looks accounts up.
+    """
+    if has_more_posts_than(db, topic, INDEXED_FROM):
+        with if_writable():
+            db.posts.create_index(["author", "created_at"])
 
 
 def has_more_posts_than(db: Database, topic: str, count: int) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from pymongo import UpdateOne
 
+from .documents import KEYS_A_QUERY, in_chunks
 from .schema import Database
 
 
@@ -13,16 +14,22 @@ def store_labels(db: Database, topic: str, labels: Mapping[str, str], *, replace
         UpdateOne({"topic": topic, "account": account}, {"$set": {"label": label}}, upsert=True)
         for account, label in labels.items()
     ]
-    db.labels.bulk_write(writes, ordered=False)
+    if writes:
+        db.labels.bulk_write(writes, ordered=False)
     if replace:
-        db.labels.delete_many({"topic": topic, "account": {"$nin": list(labels)}})
+        _remove(db, topic, read_labels(db, topic).keys() - labels.keys())
 
 
 def change_labels(db: Database, topic: str, changes: Mapping[str, str | None]) -> None:
     """Store some labels, and take away those that are None."""
-    if given := {account: label for account, label in changes.items() if label is not None}:
-        store_labels(db, topic, given)
-    db.labels.delete_many({"topic": topic, "account": {"$in": list(changes.keys() - given.keys())}})
+    given = {account: label for account, label in changes.items() if label is not None}
+    store_labels(db, topic, given)
+    _remove(db, topic, changes.keys() - given.keys())
+
+
+def _remove(db: Database, topic: str, accounts: set[str]) -> None:
+    for some in in_chunks(list(accounts), KEYS_A_QUERY):
+        db.labels.delete_many({"topic": topic, "account": {"$in": some}})
 
 
 def read_labels(db: Database, topic: str) -> dict[str, str]:

@@ -1,45 +1,40 @@
 """What the database holds: the objects that ``show`` and ``status`` print."""
 
+from collections import Counter
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, get_args
 
+from ..domain.records import Relation
 from ..domain.topic import Topic
+from ..storage import arcs
+from ..storage.accounts import count_accounts
 from ..storage.documents import as_document
 from ..storage.leases import lease_holder, living_hosts
 from ..storage.posts import count_posts
+from ..storage.remembered import remembered
 from ..storage.runs import latest_runs
 from ..storage.schema import Database, Document
 from ..storage.store import Store
 from ..storage.tasks import list_tasks
 from ..storage.topics import get_topic, list_gaps, list_topics
-from .account_counts import count_participants
-
-BRIEF_SIZES = 20
-_INTERNAL_FIELDS = ("_id", "request", "packed_graph")
-
-
-def public_run(run: Document) -> dict[str, Any]:
-    return {
-        "run_id": run["_id"],
-        **{name: value for name, value in run.items() if name not in _INTERNAL_FIELDS},
-    }
-
-
-def brief(run: dict[str, Any]) -> dict[str, Any]:
-    """Return a run with only the sizes of its largest communities, to be one of many in a list."""
-    return run | {"sizes": run["sizes"][:BRIEF_SIZES]}
+from .run_records import default_run, public_run
 
 
 def show_topic(db: Database, name: str) -> dict[str, Any]:
     """Return a topic's counts, and the latest run of each graph and method."""
-    summary, runs = _summary(db, get_topic(db, name)), latest_runs(db, name)
-    return summary | {
+    topic, runs = get_topic(db, name), latest_runs(db, name)
+    default, imported = default_run(runs), Counter[str]()
+    for each in arcs.find_lists(db, name, get_args(Relation)):
+        imported[each.relation] += each.rows
+    return _summary(db, topic) | {
+        "imported_arcs": dict(imported),
         "runs": list(map(public_run, runs)),
-        "hard_against_soft": _hard_against_soft(db, name, runs),
+        "default_run": default and default["_id"],
+        "hard_against_soft": _hard_against_soft(db, topic, runs),
     }
 
 
-def _hard_against_soft(db: Database, name: str, runs: list[Document]) -> list[dict[str, Any]]:
+def _hard_against_soft(db: Database, topic: Topic, runs: list[Document]) -> list[dict[str, Any]]:
     """Compare each method's purity on hard and on soft links, among the labelled accounts that both have."""
     sides: dict[tuple[Any, ...], dict[str, Document]] = {}
     for run in reversed(runs):
@@ -53,7 +48,6 @@ def _hard_against_soft(db: Database, name: str, runs: list[Document]) -> list[di
     # Imported here, so that showing a topic without labels does not load NumPy or Polars.
     from .stored_runs import purity_on_shared
 
-    topic = get_topic(db, name)
     return [
         purity_on_shared(db, topic, hard, soft) | {"runs": [hard["_id"], soft["_id"]]} for hard, soft in pairs
     ]
@@ -64,7 +58,7 @@ def _summary(db: Database, topic: Topic) -> dict[str, Any]:
     return {
         "topic": topic.name,
         "posts": count_posts(db, topic.name),
-        "accounts": count_participants(db, topic),
+        "accounts": _count_participants(db, topic),
         "labels": db.labels.count_documents({"topic": topic.name}),
         **{field: getattr(topic, field) for field in fields},
         "lag_seconds": _seconds_since(topic.heard_at) if topic.state == "streaming" else None,
@@ -74,6 +68,19 @@ def _summary(db: Database, topic: Topic) -> dict[str, Any]:
         "recheck": as_document(topic.recheck),
         "gaps": list_gaps(db, topic.name),
     }
+
+
+def _count_participants(db: Database, topic: Topic) -> int:
+    if not arcs.participant_lists(db, topic.name):
+        return count_accounts(db, topic.name)
+
+    def count() -> int:
+        from .stored_graphs import StoredDiscussion  # loads NumPy and Polars
+
+        return len(StoredDiscussion(db, topic).account_ids())
+
+    # An account that only an edge list names has no document, so all the lists must be read.
+    return remembered(db, topic.name, "accounts", [topic.data_version], count)
 
 
 def _seconds_since(moment: datetime | None) -> int | None:

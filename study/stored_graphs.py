@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
+from typing import TypeVar
 
 import msgspec
 import polars as pl
@@ -17,6 +18,7 @@ from ..sources.tally import Tally
 from ..storage import arcs
 from ..storage.accounts import handles_of, ids_of_handles, read_accounts
 from ..storage.documents import find_by_id, if_writable
+from ..storage.exclusions import Exclusions
 from ..storage.labels import read_labels
 from ..storage.likes import read_likes
 from ..storage.packed import read_packed, write_packed
@@ -29,6 +31,8 @@ from .packing import pack_graph, unpack_graph
 from .post_frames import POST_FIELDS, frame_of_documents, frame_of_posts
 from .post_keys import participants_of
 from .relations import TARGET_FIELDS, participants, with_ids
+
+Value = TypeVar("Value")
 
 
 class StoredDiscussion(Discussion):
@@ -58,6 +62,10 @@ class StoredDiscussion(Discussion):
 
     def given_labels(self) -> Mapping[str, str]:
         return read_labels(self.db, self.name)
+
+    def without_erased(self, by_account: Mapping[str, Value]) -> dict[str, Value]:
+        erased = Exclusions(self.db, self.topic.platform).among(by_account)
+        return {account: value for account, value in by_account.items() if account not in erased}
 
     def account_ids(self) -> pl.Series:
         """Return the topic's participants: those of its posts, and those that its edge lists add."""

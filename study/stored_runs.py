@@ -24,11 +24,11 @@ from ..storage.runs import MEMBERS_A_DOCUMENT, partition_name, store_run
 from ..storage.schema import Database, Document
 from .discussion import Described, as_series, through_links
 from .lineage import inherited_fields
-from .overview import public_run
 from .packing import pack_partition, unpack_graph, unpack_partition
 from .profiles import PROFILED
 from .requests import Request
 from .results import Result
+from .run_records import public_run
 from .stored_graphs import StoredDiscussion
 from .stored_profiles import profile_fields
 

@@ -10,7 +10,6 @@ from msgspec import structs
 
 from ..analysis import DEFAULT_METHOD, Graph
 from ..analysis.scoring import match_labels, score_labels
-from ..domain.errors import InputError
 from ..domain.records import Account
 from ..domain.settings import load_settings
 from ..storage import accounts, runs
@@ -21,11 +20,11 @@ from ..storage.topics import get_topic
 from .analysing import Labels, analyse, as_labels, nobody_matched
 from .classifying import Classified, classify_discussion
 from .naming import rename_community
-from .overview import public_run
 from .post_frames import POST_FIELDS
 from .profiles import PROFILED, community_profiles
 from .requests import Request, make_request
 from .results import Result, inside, member_frame
+from .run_records import chosen_run, public_run
 from .stored_classifications import load_classification, save_classification
 from .stored_graphs import StoredDiscussion
 from .stored_runs import load_result, load_run, save_result
@@ -100,19 +99,8 @@ class StoredTopic:
         return load_result(self.discussion(), self.find_run(run))
 
     def find_run(self, run: str | None = None) -> Document:
-        """Return a run's document.
-
-        The default run is the latest `analyze` or, if the agents have analysed the topic since, their run of
-        the default method on the discussion graph, or else on soft links.
-        """
-        found = runs.find_run(self.db, run) if run else _default_run(runs.latest_runs(self.db, self.name))
-        if found is None or found["topic"] != self.name:
-            raise InputError(
-                f"{self.name} has no run {run}. `flockmap show {self.name}` lists the latest."
-                if run
-                else f"{self.name} has not been analysed yet. Run `flockmap analyze {self.name}`."
-            )
-        return found
+        """Return a run's document. The last six characters of its id are enough."""
+        return chosen_run(self.db, self.name, run)
 
     def graph(self, **options: Any) -> Graph:
         """Build a graph from `relation`, `links`, `unweighted`, `since` and `until`."""
@@ -136,6 +124,8 @@ class StoredTopic:
         if request.within is not None and (seen := self._run_to_open(request)):
             on = inside(*load_run(self.db, seen), request.within)
         result = analyse(self.discussion(), request, labels, on)
+        if labels is not None and result.summary["labels"]:
+            result.summary["labels"]["for_this_run"] = True  # and so needed to repeat it
         run = save_result(self.db, self.name, result, request, run_id or runs.new_id(), trigger)
         if not self.db.packed.files.find_one({"filename": result.on.packed_as}):
             # An account in its graph was erased meanwhile, or the topic deleted.
@@ -175,7 +165,7 @@ class StoredTopic:
         """Store labels by id or handle, score the latest runs against them, and return the counts."""
         given, discussion = as_labels(labels) or {}, self.discussion()
         ids = discussion.account_ids().to_numpy()
-        by_id = discussion.labels_for(ids, given)
+        by_id = discussion.without_erased(discussion.labels_for(ids, given))
         matched = match_labels(ids, by_id)
         # A crawl that has only just begun has nobody to match yet.
         if not len(matched.nodes) and (len(ids) or not matched.unmatched):
@@ -188,20 +178,13 @@ class StoredTopic:
     def rescore(self) -> None:
         """Score the latest runs against the labels as they are now."""
         discussion = self.discussion()
+        given = discussion.given_labels()
         for run in runs.latest_runs(self.db, self.name):
-            _, found = load_run(self.db, run)
-            labels = discussion.labels_for(found.ids)
-            runs.update_run(
-                self.db, run["_id"], labels=score_labels(found, labels, run["seed"]) if labels else None
-            )
-
-
-def _default_run(latest: list[Document]) -> Document | None:
-    asked = [run for run in latest if run["trigger"] == "request"]
-    by_agents = [run for run in latest if run["trigger"] in ("schedule", "closing")]
-    usual = [run for run in by_agents if run["method"] == DEFAULT_METHOD]
-    usual.sort(key=lambda run: ("directed", "soft", "hard").index(run["graph"]["links"]))
-    return max(asked[:1] + usual[:1] or latest, key=lambda run: run["created_at"], default=None)
+            scores = None
+            if given:
+                _, found = load_run(self.db, run)
+                scores = score_labels(found, discussion.labels_for(found.ids, given), run["seed"])
+            runs.update_run(self.db, run["_id"], labels=scores)
 
 
 def _run_row(run: Document) -> Document:

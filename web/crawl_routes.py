@@ -7,7 +7,7 @@ from fastapi import APIRouter
 
 from ..domain.clock import Clock
 from ..domain.errors import InputError
-from ..domain.topic import DEFAULT_BUDGET, Lookup, Topic
+from ..domain.topic import DEFAULT_BUDGET, UNKNOWN_PLATFORM, Lookup, Topic
 from ..sources.keywords import refuse_lists
 from ..sources.platforms import PLATFORMS
 from ..storage.accounts import count_due
@@ -36,7 +36,8 @@ def _refuse_lists(body: CrawlBody, earlier: Topic | None) -> None:
 
 
 def _platform(body: CrawlBody, earlier: Topic | None) -> str:
-    platform = (body.source or (earlier.platform if earlier else PLATFORMS[0])).lower()
+    usual = earlier.platform if earlier and earlier.platform != UNKNOWN_PLATFORM else PLATFORMS[0]
+    platform = (body.source or usual).lower()
     if platform not in PLATFORMS:
         raise InputError(f"The agents cannot crawl {platform!r}. The sources are: {', '.join(PLATFORMS)}.")
     return platform

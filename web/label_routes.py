@@ -16,6 +16,7 @@ from ..storage.labels import change_labels
 from ..storage.queues import DASHBOARD
 from ..storage.runs import latest_runs
 from ..study.sampling import sheet_to_label
+from ..study.stored_graphs import StoredDiscussion
 from ..study.topic import StoredTopic
 from .bodies import LabelsBody
 from .context import SMALL_ACCOUNTS, NamedRun, NamedTopic, Shared
@@ -31,7 +32,7 @@ NAMES_LISTED = 30
 def label(named: NamedTopic, body: LabelsBody, shared: Shared) -> Json:
     """Give or take away some labels. The latest runs are scored again, by the `job` if that takes long."""
     store, job = shared.store, None
-    change_labels(store.db, named.name, body.labels)
+    change_labels(store.db, named.name, StoredDiscussion(store.db, named).without_erased(body.labels))
     accounts = sum(run["graph"]["nodes"] for run in latest_runs(store.db, named.name))
     if accounts > SMALL_ACCOUNTS and store.queues.workers(DASHBOARD):
         job = public_job(submit(store, named.name, "scores", "Score the runs against the labels", {}))

@@ -11,8 +11,8 @@ from ..storage.transfers import open_transfer
 from ..study.downloads import checked_format
 from ..study.mapping import map_data
 from ..study.naming import rename_community
-from ..study.overview import public_run
 from ..study.profiles import MAX_PROFILED, PROFILED, community_profiles
+from ..study.run_records import public_run
 from .bodies import DownloadBody, NameBody
 from .context import NamedRun, Shared
 from .job_routes import BYTES, accepted, send_file

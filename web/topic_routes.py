@@ -3,22 +3,22 @@
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, BackgroundTasks, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from ..agents.dispatch import plan_tasks
 from ..agents.web_jobs import submit
 from ..domain.records import Relation
 from ..domain.topic import checked_topic_name
-from ..storage.browsing import describe_account, posts_over_time
+from ..storage.browsing import describe_account, index_authors, posts_over_time
 from ..storage.queues import ANALYSIS
 from ..storage.runs import latest_runs, new_id
 from ..storage.tasks import cancel_tasks
 from ..storage.transfers import create_transfer
 from ..study.comparing import comparison_requests
-from ..study.overview import brief, public_run, show_topic
+from ..study.overview import show_topic
 from ..study.requests import make_request
-from ..study.topic import StoredTopic
+from ..study.run_records import brief, default_run, public_run
 from .bodies import AnalysisBody, ComparisonBody, Text
 from .context import NamedTopic, Shared
 from .job_routes import FILE_BODY, accepted
@@ -37,25 +37,27 @@ def show(named: NamedTopic, shared: Shared) -> Json:
 @router.get("/runs")
 def runs(named: NamedTopic, shared: Shared) -> Json:
     """List the latest run of each graph and method, and name the default one."""
-    latest = [brief(public_run(run)) for run in latest_runs(shared.db, named.name)]
-    default = StoredTopic(shared.store, named.name).find_run()["_id"] if latest else None
-    return Json({"runs": latest, "default": default})
+    latest = latest_runs(shared.db, named.name)
+    default = default_run(latest)
+    return Json({"runs": [brief(public_run(run)) for run in latest], "default": default and default["_id"]})
 
 
 @router.get("/timeline")
 def timeline(named: NamedTopic, shared: Shared) -> Json:
     """Count the posts in periods of `step` seconds from `start`."""
-    return Json(posts_over_time(shared.db, named.name))
+    return Json(posts_over_time(shared.db, named))
 
 
 @router.get("/account")
 def account(
     named: NamedTopic,
     shared: Shared,
+    afterwards: BackgroundTasks,
     account_id: Annotated[Text, Query(alias="id")],
     posts: Annotated[int, Query(ge=1, le=100)] = 5,
 ) -> Json:
     """Describe one account, with its label and its latest posts."""
+    afterwards.add_task(index_authors, shared.db, named.name)
     return Json(describe_account(shared.db, named, account_id, posts))
 
 

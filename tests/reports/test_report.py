@@ -150,13 +150,20 @@ def test_the_command_keeps_the_weights_that_chose_the_community(tmp_path, out):
 
 
 def test_the_printed_commands_repeat_a_stored_run(cli, topic, tmp_path, out):
-    write_report(topic.analyze("louvain", unweighted=True, seed=2, within=0, resolution=2), out)
+    (tmp_path / "LABELS").write_text("".join(f"{account},{label}\n" for account, label in LABELS.items()))
+    write_report(
+        topic.analyze("louvain", labels=LABELS, unweighted=True, seed=2, within=0, resolution=2), out
+    )
     topic.analyze("dlpa")
     for command in element(out.read_text(), "commands").splitlines():
         cli(*shlex.split(command)[1:])
     again = (tmp_path / "report.html").read_text()
     assert element(again, "methods-text") == element(out.read_text(), "methods-text")
+    assert "purity is" in element(again, "methods-text")
     assert packed_map(again) == packed_map(out.read_text())
+    topic.label(LABELS)
+    write_report(topic.result(), out, quick=True)
+    assert "LABELS" not in out.read_text()
 
 
 @pytest.mark.parametrize("method", ["stable", "slpa-overlap", "oslom"])

@@ -3,8 +3,11 @@ from datetime import timedelta
 import pytest
 
 from flockmap.domain.errors import InputError, NoLinksError
+from flockmap.storage import runs
 from flockmap.storage.runs import KEPT_SCHEDULED_RUNS, prune
-from flockmap.study import open_topic, steering
+from flockmap.study import open_topic, steering, stored_runs
+from flockmap.study.erasing import erase
+from flockmap.study.overview import show_topic
 from flockmap.study.requests import make_request
 from tests.support.topics import CATS, DOGS, LABELS, START, store_topic, two_camps
 from tests.support.x_protocol import post
@@ -56,6 +59,30 @@ def test_labels_that_match_nobody_are_not_stored(topic, store):
     with pytest.raises(InputError, match="match nobody"):
         topic.label({"404": "cats"})
     assert store.db.labels.find_one() is None
+
+
+def test_an_erased_account_gets_no_label_and_replacing_drops_the_others(topic, store):
+    topic.label(LABELS)
+    erase(store.db, "x", CATS[0])
+    topic.label({CATS[0]: "cats", DOGS[0]: "dogs"}, replace=True)
+    assert store.db.labels.distinct("account") == [DOGS[0]]
+
+
+def test_a_run_is_found_by_the_end_of_its_id_and_show_names_the_default(topic, store):
+    first, second = (topic.analyze(method).summary["run_id"] for method in ("louvain", "leiden"))
+    assert topic.find_run(first[-6:])["_id"] == first
+    with pytest.raises(InputError, match="has no run"):
+        topic.find_run(first[-5:])
+    assert show_topic(store.db, "pets")["default_run"] == second
+
+
+def test_members_are_split_over_documents_and_sizes_are_cut_short_only_in_the_run(topic, store, monkeypatch):
+    monkeypatch.setattr(stored_runs, "MEMBERS_A_DOCUMENT", 5)
+    monkeypatch.setattr(runs, "MAX_SIZES", 1)
+    topic.analyze("louvain")
+    buckets = store.db.members.find().sort(["community", "bucket"])
+    assert [each["accounts"] for each in buckets] == [CATS[:5], CATS[5:], DOGS[:5], DOGS[5:]]
+    assert (topic.find_run()["sizes"], topic.result().summary["sizes"]) == ([8], [8, 6])
 
 
 def test_a_period_includes_its_start_and_not_its_end(topic):
