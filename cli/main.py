@@ -83,13 +83,10 @@ def _explained(error: Exception) -> FlockmapError | None:
         )
     server = {"pymongo": "MongoDB", "redis": "Redis"}.get(type(error).__module__.partition(".")[0])
     if server == "MongoDB":
-        from ..storage.documents import UNAUTHORISED
+        from ..storage.access import as_read_only
 
-        if getattr(error, "code", None) == UNAUTHORISED:
-            return ServiceError(
-                "This command writes to MongoDB, and the user in FLOCKMAP_MONGO_URI may only read. Use one that "
-                "may write or, with compose, `docker compose run --rm cli`."
-            )
+        if refusal := as_read_only(error):
+            return refusal
     if server:
         cause = str(error).partition(", Timeout:")[0][:300]
         return ServiceError(f"{server} failed: {cause}. Check that it is running, and repeat the command.")

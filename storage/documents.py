@@ -1,7 +1,6 @@
 """Records to documents and back, and writes that can safely be repeated."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -15,8 +14,7 @@ from .schema import Document
 
 Item = TypeVar("Item")
 
-UNAUTHORISED = 13  # MongoDB's error codes
-DUPLICATE_KEY = 11000
+DUPLICATE_KEY = 11000  # MongoDB's error code
 KEYS_A_QUERY = 20_000
 # A number of over 64 bits gives the first. A document that is too large gives either of the others.
 UNSTORABLE_ERRORS = (OverflowError, InvalidDocument, OperationFailure)
@@ -65,16 +63,6 @@ def insert_new(collection: Collection[Document], documents: list[Document]) -> l
             raise
         return [each["index"] for each in refused]
     return []
-
-
-@contextmanager
-def if_writable() -> Iterator[None]:
-    """Skip the rest of the block if the database's user may only read. For writes that only save work later."""
-    try:
-        yield
-    except OperationFailure as error:
-        if error.code != UNAUTHORISED:
-            raise
 
 
 def in_chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:

@@ -14,6 +14,7 @@ from ..domain.topic import UNKNOWN_PLATFORM, Topic, checked_topic_name
 from ..sources.files import ArcFile, PostFile, open_file
 from ..sources.formats.named_columns import platform_of
 from ..sources.tally import Tally
+from ..storage.access import writing
 from ..storage.exclusions import Exclusions
 from ..storage.imports import begin_import, end_import
 from ..storage.schema import Database
@@ -79,6 +80,7 @@ class PartlyImported(InputError):
         self.imported = imported
 
 
+@writing()
 def import_files(
     topic: str,
     paths: str | Path | Sequence[str | Path],

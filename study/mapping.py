@@ -44,7 +44,7 @@ def _lay_out(result: Result, pull: float) -> Places:
 
 def _stored_positions(result: Result, pull: float) -> Places:
     # Imported here, so that mapping a file never loads the database's libraries.
-    from ..storage.documents import if_writable
+    from ..storage.access import if_writable
     from ..storage.packed import read_packed, write_packed
 
     discussion = cast("StoredDiscussion", result.discussion)

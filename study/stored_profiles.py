@@ -3,8 +3,8 @@
 from typing import cast
 
 from ..domain.errors import InputError
+from ..storage.access import if_writable
 from ..storage.communities import update_communities
-from ..storage.documents import if_writable
 from ..storage.runs import read_communities
 from ..storage.schema import Document
 from .naming import name_fields, suggest_names

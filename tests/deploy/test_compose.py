@@ -15,12 +15,14 @@ from pymongo import MongoClient
 from pymongo.errors import OperationFailure
 from redis import AuthenticationError, Redis
 
+from flockmap.domain.errors import ServiceError
 from flockmap.domain.settings import Settings
 from flockmap.simulation.debate import simulate_debate
 from flockmap.storage.server_builds import MONGODB_VERSION, VALKEY_VERSION, server_programs
 from flockmap.study import open_topic
 from tests.support.commands import wait_for
 from tests.support.crawls import served
+from tests.support.manual import examples
 
 ROOT = Path(__file__).parents[2]
 SECRETS = (
@@ -135,9 +137,9 @@ def test_the_services_crawl_together_and_the_host_reads_the_result(deployment, c
             wait_for(lambda name=name: is_healthy(defined[name]), seconds=240, every=1)
         env = defined["cli"]["environment"]
         keywords = [part for keyword in debate.keywords for part in ("-k", keyword)]
-        detached = cli("crawl", "town", *keywords, "--until-idle", "1s", "--detach", env=env)
+        detached = cli("crawl", "budget", *keywords, "--until-idle", "1s", "--detach", env=env)
         assert "The agents are crawling" in detached.stderr
-        assert cli.json("resume", "town", env=env)["accounts"] == 200
+        assert cli.json("resume", "budget", env=env)["accounts"] == 200
         queues = cli.json(*defined["cli"]["command"], env=env)["queues"]
         assert next(queue["workers"] for queue in queues if queue["name"] == "analysis") == 2
         for service in running:
@@ -145,16 +147,25 @@ def test_the_services_crawl_together_and_the_host_reads_the_result(deployment, c
         logs = "".join(service.finish().stderr for service in running)
     assert not [secret for secret in FILLED_IN.values() if secret in logs + detached.stderr]
 
-    example = filled((ROOT / ".env.example").read_text(), FILLED_IN | ports)
-    for name, uri in re.findall(r"^#(FLOCKMAP_\w+)=(.*)", example, re.MULTILINE):
-        monkeypatch.setenv(name, uri)
-    with open_topic("town") as topic:
+    # As the page says: fill in the example, remove the two # signs, and start Python in that folder.
+    example = (ROOT / ".env.example").read_text().replace("#FLOCKMAP", "FLOCKMAP")
+    for name, value in (FILLED_IN | ports).items():
+        example = re.sub(rf"^{name}=.*", f"{name}={value}", example, flags=re.MULTILINE)
+    (cli.folder / ".env").write_text(example)
+    (notebook,) = [
+        each for each in examples((ROOT / "docs/deployment.md").read_text()) if isinstance(each, str)
+    ]
+    subprocess.run([sys.executable, "-c", notebook], cwd=cli.folder, check=True)
+    monkeypatch.setitem(Settings.model_config, "env_file", cli.folder / ".env")
+    with open_topic("budget") as topic:
         assert len(topic.members()) == topic.result().on.graph.n_nodes > 100
         assert topic.graph(relation="retweets").n_edges
+        with pytest.raises(ServiceError, match="may only read"):
+            topic.analyze("leiden")
         with pytest.raises(OperationFailure, match="not authorized"):
             topic.db.posts.delete_many({})
-    cli("communities", "town")
-    assert "may only read" in cli("analyze", "town", code=1).stderr
+    cli("communities", "budget")
+    assert "may only read" in cli("analyze", "budget", code=1).stderr
     with MongoClient("127.0.0.1", int(ports["MONGO_PORT"])) as stranger, pytest.raises(OperationFailure):
         stranger.flockmap.posts.find_one()
     with pytest.raises(AuthenticationError):
