@@ -8,6 +8,7 @@ import numpy as np
 from .palette import REMAINDER
 from .scene import Scene
 
+MOST_TINTED_ROWS = 2
 LEAST_FAN = 100  # accounts, from which their dots merge into a patch
 
 _ARCS = {
@@ -17,7 +18,7 @@ _ARCS = {
 
 
 class LegendRow(NamedTuple):
-    number: int | None  # None for the remainder
+    number: int | None  # None for several together
     name: str
     colour: str
     size: int
@@ -35,9 +36,13 @@ def percent(share: float | None) -> str:
     return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def legend_rows(scene: Scene) -> list[LegendRow]:
-    found = scene.found
+def legend_rows(scene: Scene, *, short: bool = False) -> list[LegendRow]:
+    """Return a row for each group, and the grey ones. In a `short` legend, several tinted groups share one."""
+    found, tinted = scene.found, [group for group in scene.groups if group.is_tinted]
     rows: list[tuple[int | None, str, str, int]] = list(scene.groups)
+    if short and len(tinted) > MOST_TINTED_ROWS:
+        name = f"{tinted[0].number} to {tinted[-1].number}"
+        rows[-len(tinted) :] = [(None, name, tinted[0].colour, sum(group.size for group in tinted))]
     if in_others := int(np.count_nonzero(scene.shades == len(scene.groups))) - found.unassigned:
         others = counted(found.n_communities - len(scene.groups), "other")
         rows.append((None, others, REMAINDER, in_others))

@@ -15,6 +15,7 @@ from .figure_format import Format
 from .figure_map import BADGE_RADIUS, MapPanel
 from .figure_sheet import POINT, Sheet, fonts_for, printable
 from .output import format_suffix, replacing
+from .palette import TINTS
 from .scene import Scene
 
 # No date, so that the same result gives the same file, and none of Matplotlib's web addresses.
@@ -55,7 +56,7 @@ def save_figure(
 def draw_figure(
     scene: Scene, facts: Mapping[str, Any], names: Mapping[int, str], form: Format, simulated: bool = False
 ) -> tuple[Figure, str]:
-    rows = [row._replace(name=printable(row.name)) for row in legend_rows(scene)]
+    rows = [row._replace(name=printable(row.name)) for row in legend_rows(scene, short=True)]
     names = {node: printable(name) for node, name in names.items()}
     fonts, missing = fonts_for([*(row.name for row in rows), *names.values()])
     rows = [_writable(row, missing) for row in rows]
@@ -123,6 +124,9 @@ def _widths(sheet: Sheet, rows: list[LegendRow]) -> tuple[float, float, float, f
 
 
 def _draw_badge(sheet: Sheet, x: float, y: float, row: LegendRow) -> None:
+    if row.number is None and row.colour in TINTS:
+        sheet.pie(x, y, BADGE_RADIUS, TINTS[:6])
+        return
     sheet.disc(x, y, BADGE_RADIUS, row.colour)
     if row.number is not None:
         ink = "white" if np.dot(to_rgb(row.colour), (0.3, 0.59, 0.11)) < 0.52 else "black"

@@ -14,11 +14,10 @@ from .palette import REMAINDER
 from .scene import Scene
 
 MOST_LINKS = 30_000
-MOST_SHAPES = (
-    12_000  # of a kind; more become a bitmap inside an SVG or a PDF, which would else be slow to open
-)
+# Of a kind. More become a bitmap inside an SVG or a PDF, which would else be slow to open.
+MOST_SHAPES = 12_000
 LINK_INK = 0.3  # the share of the map that the links would cover if they were opaque and lay side by side
-BADGE_RADIUS = 1.75
+BADGE_RADIUS, TINTED_BADGE_RADIUS = 1.75, 1.45
 BADGE_TEXT, NAME_TEXT = 6.5, 5.5
 HUBS_KEPT_CLEAR = 40
 # Offsets that cover a disc evenly from the middle outward, as a sunflower's seeds do.
@@ -126,20 +125,24 @@ class MapPanel:
             in_view += [_square(places[0], spread)] if spread < 1.2 * BADGE_RADIUS else []
         taken: list[Box] = []
         for group, places in zip(self.scene.groups, members, strict=True):
-            box = self._first_free(places[: len(places) // 2 + 1], taken + in_view)
+            radius = TINTED_BADGE_RADIUS if group.is_tinted else BADGE_RADIUS
+            box = self._first_free(places[: len(places) // 2 + 1], radius, taken + in_view)
             if box is None:
                 around = places[0] + SPIRAL
-                box = self._first_free(around, taken + in_view) or self._first_free(around, taken)
+                box = self._first_free(around, radius, taken + in_view) or self._first_free(
+                    around, radius, taken
+                )
                 assert box is not None
                 nearest = places[np.hypot(*(places - box[:2]).T).argmin()]
                 self.sheet.axes.plot(*zip(nearest, box[:2], strict=True), color=INK, lw=0.4, zorder=4)
-            self.sheet.disc(box.x, box.y, BADGE_RADIUS, "white", INK, 0.5)
-            self.sheet.write(box.x, box.y, str(group.number), BADGE_TEXT, ha="center", weight="bold")
+            rim, size, weight = (0.25, NAME_TEXT, "normal") if group.is_tinted else (0.5, BADGE_TEXT, "bold")
+            self.sheet.disc(box.x, box.y, radius, "white", INK, rim)
+            self.sheet.write(box.x, box.y, str(group.number), size, ha="center", weight=weight)
             taken.append(box)
         return taken
 
-    def _first_free(self, places: NDArray[np.float64], others: list[Box]) -> Box | None:
-        boxes = (_square(place, BADGE_RADIUS + 0.2) for place in places)
+    def _first_free(self, places: NDArray[np.float64], radius: float, others: list[Box]) -> Box | None:
+        boxes = (_square(place, radius + 0.2) for place in places)
         return next((box for box in boxes if self._is_free(box, others)), None)
 
     def _draw_name(self, node: int, name: str, taken: list[Box]) -> None:

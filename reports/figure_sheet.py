@@ -1,14 +1,14 @@
 """A Matplotlib figure on which everything is placed in millimetres, from the top left, and text is measured."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.ft2font import FT2Font
-from matplotlib.patches import Circle
+from matplotlib.patches import Circle, Wedge
 from matplotlib.textpath import text_to_path
 
 INCH = 25.4
@@ -40,6 +40,13 @@ class Sheet:
         self, x: float, y: float, radius: float, fill: str, rim: str = "none", rim_width: float = 0
     ) -> None:
         self.axes.add_artist(Circle((x, y), radius, fc=fill, ec=rim, lw=rim_width, zorder=ON_TOP))
+
+    def pie(self, x: float, y: float, radius: float, fills: Sequence[str]) -> None:
+        angle = 360 / len(fills)
+        for turn, fill in enumerate(fills):
+            self.axes.add_artist(
+                Wedge((x, y), radius, turn * angle, (turn + 1) * angle, fc=fill, zorder=ON_TOP)
+            )
 
     def length(self, text: str, size: float) -> float:
         font = FontProperties(family=self.fonts, size=size)

@@ -55,7 +55,7 @@ def pack_scene(
         "remainder": REMAINDER,
         "communities": [
             {"index": group.number, "name": group.name, "colour": group.colour, "size": group.size}
-            | {"anchor": anchors[0].tolist()}
+            | {"anchor": anchors[0].tolist(), "isTinted": group.is_tinted}
             for group, anchors in zip(scene.groups, scene.anchors, strict=True)
         ],
     }

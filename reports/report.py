@@ -23,7 +23,7 @@ from .references import cited_in
 from .scene import Scene
 
 MOST_LINKS = 1_000_000  # in the file, which they make about 4 MB larger
-SCRIPTS = ("map_painter.js", "map_gestures.js", "map.js", "report.js")
+SCRIPTS = ("map_graph.js", "map_painter.js", "map_labels.js", "map_gestures.js", "map.js", "report.js")
 FIRM = 0.8
 CONFIDENCE_BANDS = {"under 50%": 0.0, "50 to 79%": 0.5, "80 to 99%": FIRM, "every run": 1.0}
 

@@ -9,17 +9,22 @@ from numpy.typing import NDArray
 
 from ..analysis import Detection, Graph
 from ..analysis.layout import in_main_part
+from .palette import TINTS
 
 ANCHOR_SAMPLE = 400  # members looked at to find where a community is densest
 
 
 class Group(NamedTuple):
-    """A community that has a colour of its own and a line in the legend."""
+    """A community that has a colour of its own and a number on the map."""
 
     number: int
     name: str
     colour: str
     size: int
+
+    @property
+    def is_tinted(self) -> bool:
+        return self.colour in TINTS
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,8 @@ from itertools import chain
 
 from ..domain.records import Account, handle_key
 from ..domain.topic import Topic
-from .documents import if_writable, key
+from .access import if_writable
+from .documents import key
 from .posts import count_posts, read_posts
 from .remembered import remembered
 from .schema import Database, Document

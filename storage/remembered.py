@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from .documents import if_writable
+from .access import if_writable
 from .schema import Database
 
 Answer = TypeVar("Answer")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..domain.records import handle_key
-from .naming import name_fields
+from .naming import anonymous_name, name_fields, names_accounts
 from .profiles import Profile
 from .results import Result
 
@@ -34,7 +34,8 @@ def shareable_profiles(result: Result, profiles: list[Profile]) -> list[Profile]
     shared = list(map(_shareable, profiles))
     chosen = [each for each in shared if each["name_source"] != "number"]
     for each, name in zip(chosen, without_identities(result, [each["name"] for each in chosen]), strict=True):
-        each["name"] = name
+        is_audience = each["name_source"] == "suggested" and names_accounts(each["name"])
+        each["name"] = anonymous_name(each) if is_audience else name
     return shared
 
 
@@ -50,6 +51,7 @@ def _shareable(profile: Profile) -> Profile:
         shared |= name_fields(profile["index"], None)
     sentiment = profile["sentiment"]
     return shared | {
+        "suggested_name": None,
         "central": [],
         "languages": [each for each in profile["languages"] if each["accounts"] >= LEAST_ACCOUNTS],
         "sentiment": sentiment if sentiment and sentiment["accounts"] >= LEAST_ACCOUNTS else None,

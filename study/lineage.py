@@ -6,11 +6,11 @@ import polars as pl
 
 from ..analysis import DEFAULT_METHOD, Detection
 from ..analysis.matching import match_communities
-from ..reports.palette import PALETTE, REMAINDER
+from ..reports.palette import PALETTE, REMAINDER, TINTS
 from ..storage.communities import read_members, read_names
 from ..storage.runs import SERIES_FIELDS
 from ..storage.schema import Database, Document
-from .naming import name_fields
+from .naming import name_fields, names_accounts
 from .results import member_frame
 
 # Of the largest communities. A sparse graph can have a hundred times as many pairs and threads.
@@ -39,9 +39,11 @@ def inherited_fields(db: Database, run: Document, found: Detection) -> dict[int,
     continued = {match["later"]: match for match in matches[previous["_id"]] if match["is_same"]}
 
     inherited = {}
-    for index in {*range(min(run["communities"], len(PALETTE))), *colours, *choices, *continued}:
+    for index in {*colours, *choices, *continued}:
         match, choice = continued.get(index, {}), choices.get(index, {})
-        fields = name_fields(index, match.get("suggested_name"), choice.get("user_name"))
+        # A name that holds a handle is suggested afresh or not at all, since its account may have been erased.
+        suggested = None if names_accounts(match.get("suggested_name")) else match.get("suggested_name")
+        fields = name_fields(index, suggested, choice.get("user_name"))
         fields["colour"] = colours.get(index, REMAINDER)
         if choice:
             fields |= {"user_name": choice["user_name"], "named_at": choice["named_at"]}
@@ -82,15 +84,18 @@ def _matches(db: Database, earlier_id: str, members: pl.DataFrame) -> Iterator[D
 
 
 def _colours(matches: list[Document], n_communities: int) -> dict[int, str]:
-    """Colour the largest communities. A newcomer takes the first colour that none of them has inherited."""
-    coloured = range(min(n_communities, len(PALETTE)))
-    kept = {
-        each["later"]: each["colour"]
-        for each in matches
-        if each["later"] in coloured and each["colour"] in PALETTE
-    }
-    spare = (colour for colour in PALETTE if colour not in kept.values())
-    return {index: kept.get(index) or next(spare) for index in coloured}
+    """Colour the largest communities, and tint the next. A newcomer takes the first that none has inherited."""
+    colours = {}
+    for first, choice in ((0, PALETTE), (len(PALETTE), TINTS)):
+        coloured = range(first, min(n_communities, first + len(choice)))
+        kept = {
+            each["later"]: each["colour"]
+            for each in matches
+            if each["later"] in coloured and each["colour"] in choice
+        }
+        spare = iter([colour for colour in choice if colour not in kept.values()])
+        colours |= {index: kept.get(index) or next(spare) for index in coloured}
+    return colours
 
 
 def _latest_choices(matches: list[Document]) -> dict[int, Document]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..analysis.layout import DEFAULT_PULL, checked_pull, lay_out
 from ..analysis.sizes import least_large_size
 from ..reports.map_data import pack_scene
-from ..reports.palette import PALETTE, REMAINDER
+from ..reports.palette import COLOURS, PALETTE, REMAINDER
 from ..reports.scene import Group, Scene
 from .anonymity import shareable_profiles
 from .profiles import Profile, community_profiles
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .stored_graphs import StoredDiscussion
 
 ALWAYS_NOTABLE = 20  # accounts; a smaller community must also be large for its graph to get a colour
+LEAST_TINTED = 0.005  # of the accounts
 
 Places = NDArray[np.float32]
 
@@ -59,22 +60,26 @@ def _stored_positions(result: Result, pull: float) -> Places:
 
 def map_data(result: Result, *, identify: bool = False, pull: float = DEFAULT_PULL) -> bytes:
     """Return what reports/static/map.js draws. With `identify`, it holds every account's id and handle."""
-    profiles = profiles_to_show(result, len(PALETTE), identify)
+    profiles = profiles_to_show(result, identify)
     return pack_scene(scene_of(result, profiles, pull), all_handles(result) if identify else None)
 
 
-def profiles_to_show(result: Result, limit: int, identify: bool) -> list[Profile]:
-    profiles = community_profiles(result, limit)
+def profiles_to_show(result: Result, identify: bool) -> list[Profile]:
+    profiles = community_profiles(result)
     return profiles if identify else shareable_profiles(result, profiles)
 
 
 def scene_of(result: Result, profiles: list[Profile], pull: float) -> Scene:
+    """Only the `profiles` give names, since only theirs are known to be fit to show."""
     graph, found = result.on.graph, result.found
+    names = {each["index"]: each["name"] for each in profiles}
     least = min(least_large_size(found.sizes, graph.n_nodes), ALWAYS_NOTABLE) if profiles else 0
+    least_tinted = max(least, LEAST_TINTED * graph.n_nodes)
+    largest = result.names_and_colours().head(len(COLOURS)).select("index", "colour", "size")
     groups = [
-        Group(each["index"], each["name"], each["colour"], each["size"])
-        for each in profiles
-        if each["colour"] != REMAINDER and each["size"] >= least
+        Group(index, names.get(index, f"Community {index}"), colour, size)
+        for index, colour, size in largest.iter_rows()
+        if colour != REMAINDER and size >= (least if colour in PALETTE else least_tinted)
     ]
     return Scene(graph, found, positions(result, pull), groups, pull)
 

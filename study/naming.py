@@ -12,13 +12,17 @@ if TYPE_CHECKING:
 MAX_NAME_LENGTH = 80
 MIN_SITE_SHARE = 1 / 3
 MIN_SHARE = 0.02  # of the members who posted
+MIN_AUDIENCE = 20  # accounts
+MIN_AUTHORS_IN_AUDIENCE = 10  # fewer are only the replies that echo the leader's posts
+_AUDIENCE = "Audience of @"
 _SEPARATOR = ", "
 
 
 def suggest_names(profiles: Sequence[Mapping[str, Any]], carried: Sequence[str | None]) -> list[str | None]:
-    """Name each community after its most distinctive terms, or not at all. No term stands in two names.
+    """Name each community after its most distinctive terms, or after whom it follows, or not at all.
 
-    A suggestion that was `carried` over from an earlier run stays for as long as its terms still qualify.
+    No term stands in two names. A suggestion that was `carried` over from an earlier run stays for as long as
+    its terms still qualify. Each profile has the community's `size` too.
     """
     choices = list(map(_naming_terms, profiles))
     names = [
@@ -35,22 +39,55 @@ def suggest_names(profiles: Sequence[Mapping[str, Any]], carried: Sequence[str |
     return names
 
 
+def names_accounts(suggested: str | None) -> bool:
+    return bool(suggested and suggested.startswith(_AUDIENCE))
+
+
+def anonymous_name(profile: Mapping[str, Any]) -> str:
+    """Return what stands for the name of an audience where no account may be named."""
+    several = "Two accounts' audience" if profile["name"].count("@") > 1 else "One account's audience"
+    return next(iter(_sites(profile)), several)
+
+
 def _naming_terms(profile: Mapping[str, Any]) -> list[dict[str, float]]:
-    """Return the hashtags, words and sites that a name may hold, as written there, with their scores."""
+    """Return the hashtags, the words and the phrases that a name may hold, as written there, with scores."""
+    leaders = _leaders(profile)
     tags, words = (
         {
             prefix + term["term"]: term["score"]
             for term in profile[kind]
-            if term["shareable"] and term["share"] >= MIN_SHARE and _has_many_authors(term, kind)
+            if term["shareable"]
+            and term["share"] >= MIN_SHARE
+            and _has_many_authors(term, kind)
+            and (not leaders or term["authors"] >= MIN_AUTHORS_IN_AUDIENCE)
         }
         for kind, prefix in (("hashtags", "#"), ("words", ""))
     )
-    sites = {
+    # With no score, so that it gives way to whatever the members say for themselves.
+    return [tags, words, {_AUDIENCE + " and @".join(leaders): 0} if leaders else _sites(profile)]
+
+
+def _leaders(profile: Mapping[str, Any]) -> list[str]:
+    """Return the handles of the one or two accounts that a community merely gathers around, if it does."""
+    central, size = profile["central"], profile["size"]
+    leaders = [each for each in central if each["linked_by"] >= size / 5]
+    reach = [each["linked_by"] for each in central] + [0]
+    is_audience = (
+        size >= MIN_AUDIENCE
+        and 1 <= len(leaders) <= 2
+        and sum(reach[: len(leaders)]) >= 2 / 3 * size
+        and reach[0] >= 4 * reach[len(leaders)]
+    )
+    handles = [each["handle"] for each in leaders]
+    return handles if is_audience and all(handles) else []
+
+
+def _sites(profile: Mapping[str, Any]) -> dict[str, float]:
+    return {
         f"Linking to {term['term']}": term["score"]
         for term in profile["domains"]
         if term["shareable"] and term["share"] >= MIN_SITE_SHARE
     }
-    return [tags, words, sites]
 
 
 def _has_many_authors(term: Mapping[str, Any], kind: str) -> bool:
@@ -59,12 +96,12 @@ def _has_many_authors(term: Mapping[str, Any], kind: str) -> bool:
     return term["broad"] and term["authors"] >= needed
 
 
-def _best_terms(tags: dict[str, float], words: dict[str, float], sites: dict[str, float]) -> list[str]:
-    best_tag, best_word, best_site = (max(kind.values(), default=0) for kind in (tags, words, sites))
+def _best_terms(tags: dict[str, float], words: dict[str, float], phrases: dict[str, float]) -> list[str]:
+    best_tag, best_word, best_phrase = (max(kind.values(), default=-1) for kind in (tags, words, phrases))
     # People choose a hashtag as a banner, so it makes the best name unless it is much the weaker.
-    if tags and 2 * best_tag >= max(best_word, best_site):
+    if tags and 2 * best_tag >= max(best_word, best_phrase):
         return list(tags)[:2]
-    return list(sites)[:1] if best_site > best_word else list(words)[:3]
+    return list(phrases)[:1] if best_phrase > best_word else list(words)[:3]
 
 
 def _terms_of(name: str) -> set[str]:

@@ -39,12 +39,11 @@ def community_profiles(result: Result, limit: int = PROFILED) -> list[Profile]:
         from .stored_profiles import stored_profiles
 
         return stored_profiles(result, count)
-    profiles = describe(result, count)
-    names = suggest_names(profiles, [None] * count)
     heads = result.communities().head(count).select("index", "size", "confidence", "colour").to_dicts()
+    profiles = [head | profile for head, profile in zip(heads, describe(result, count), strict=True)]
     named = [
-        head | name_fields(head["index"], name) | profile | {"sentiment": None}
-        for head, name, profile in zip(heads, names, profiles, strict=True)
+        profile | name_fields(profile["index"], name) | {"sentiment": None}
+        for profile, name in zip(profiles, suggest_names(profiles, [None] * count), strict=True)
     ]
     result.note_names(named)
     return named

@@ -9,11 +9,9 @@ from ..analysis.layout import DEFAULT_PULL, checked_pull
 from ..domain.errors import InputError
 from ..reports.figure_format import Format, check_figure
 from ..reports.output import check_destination, format_suffix, replacing
-from ..reports.palette import PALETTE
 from ..reports.scene import Scene
 from .anonymity import shareable_scores
 from .mapping import all_handles, profiles_to_show, scene_of
-from .profiles import PROFILED
 from .provenance import is_simulated, provenance_of
 from .results import Result
 
@@ -44,7 +42,7 @@ def write_report(
     from ..reports.report import Report, render_report
 
     check_report(Path(path))
-    profiles = profiles_to_show(result, PROFILED, identify)
+    profiles = profiles_to_show(result, identify)
     scene, run = scene_of(result, profiles, checked_pull(pull)), dict(result.summary)
     if not quick and scene.found.confidence is None:
         from ..analysis.confidence import with_confidence
@@ -85,7 +83,7 @@ def write_figure(
 
     path, form = Path(path), form or Format()
     check_figure(path, form)
-    scene = scene_of(result, profiles_to_show(result, len(PALETTE), identify), checked_pull(pull))
+    scene = scene_of(result, profiles_to_show(result, identify), checked_pull(pull))
     names = _leading_names(result, scene) if identify else {}
     return save_figure(scene, result.on.facts, names, path, form, is_simulated(result))
 

@@ -15,7 +15,7 @@ from ..analysis.metrics import CommunityScores, score_communities
 from ..analysis.scoring import score_labels
 from ..analysis.warming import warm_up
 from ..domain.errors import InputError, NoLinksError
-from ..reports.palette import PALETTE, REMAINDER
+from ..reports.palette import COLOURS, REMAINDER
 from .discussion import Described, Discussion, as_series, size_of
 from .requests import Request
 
@@ -52,7 +52,7 @@ class Result:
         sizes = self.found.sizes
         frame = pl.DataFrame({"index": np.arange(len(sizes)), "size": sizes}).with_columns(
             name=pl.format("Community {}", "index"),
-            colour=pl.col("index").replace_strict(dict(enumerate(PALETTE)), default=REMAINDER),
+            colour=pl.col("index").replace_strict(dict(enumerate(COLOURS)), default=REMAINDER),
         )
         if not self.names:
             return frame

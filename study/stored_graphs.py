@@ -16,8 +16,9 @@ from ..domain.topic import Topic
 from ..sources.formats.arc_frames import ENDS, accounts_in, handles_among, unify_handles
 from ..sources.tally import Tally
 from ..storage import arcs
+from ..storage.access import if_writable
 from ..storage.accounts import handles_of, ids_of_handles, read_accounts
-from ..storage.documents import find_by_id, if_writable
+from ..storage.documents import find_by_id
 from ..storage.exclusions import Exclusions
 from ..storage.labels import read_labels
 from ..storage.likes import read_likes

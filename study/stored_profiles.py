@@ -34,7 +34,8 @@ def profile_fields(result: Result, largest: list[Document]) -> dict[int, Documen
     """Return the `profile` and the name fields of each of the largest communities that has no profile yet."""
     fresh = describe(result, len(largest))
     profiles = [each.get("profile", profile) for each, profile in zip(largest, fresh, strict=True)]
-    names = suggest_names(profiles, [each.get("suggested_name") for each in largest])
+    sized = [profile | {"size": each["size"]} for each, profile in zip(largest, profiles, strict=True)]
+    names = suggest_names(sized, [each.get("suggested_name") for each in largest])
     return {
         each["index"]: {"profile": profile, **name_fields(each["index"], name, each.get("user_name"))}
         for each, profile, name in zip(largest, profiles, names, strict=True)

@@ -16,7 +16,7 @@ from ..analysis.metrics import BETTER
 from ..analysis.scoring import compare_on_shared
 from ..domain.errors import InputError
 from ..domain.topic import Topic
-from ..reports.palette import PALETTE
+from ..reports.palette import COLOURS
 from ..storage.browsing import has_more_posts_than
 from ..storage.communities import read_notable_names
 from ..storage.packed import read_packed
@@ -123,7 +123,7 @@ def load_result(discussion: StoredDiscussion, run: Document) -> Result:
     on, found = load_run(discussion.db, run)
     summary = public_run(run) | {"sizes": found.sizes.tolist()}  # of which the document may hold only some
     result = Result(discussion, on, found, summary, run["seconds"])
-    result.note_names(read_notable_names(discussion.db, run["_id"], len(PALETTE)))
+    result.note_names(read_notable_names(discussion.db, run["_id"], len(COLOURS)))
     return result
 
 

@@ -13,6 +13,7 @@ from ..analysis.scoring import match_labels, score_labels
 from ..domain.records import Account
 from ..domain.settings import load_settings
 from ..storage import accounts, runs
+from ..storage.access import writing
 from ..storage.labels import store_labels
 from ..storage.schema import Document
 from ..storage.store import Store
@@ -112,6 +113,7 @@ class StoredTopic:
         """Analyse the topic and store the run. The options are the command's, and the method's parameters."""
         return self.run(make_request(method, **options), labels=as_labels(labels))
 
+    @writing()
     def run(
         self,
         request: Request,
@@ -148,10 +150,12 @@ class StoredTopic:
         """Return who the largest communities are, as docs/communities.md sets out."""
         return community_profiles(self.result(run), limit)
 
+    @writing()
     def rename(self, index: int, name: str | None, run: str | None = None) -> dict[str, Any]:
         """Name a community, here and in later runs. None goes back to the suggested name."""
         return rename_community(self.db, self.find_run(run)["_id"], index, name)
 
+    @writing()
     def classify(self, labels: Labels | None = None, **options: Any) -> Classified:
         """Extend `labels`, or the stored ones, to the other accounts. The options are the command's."""
         classified = classify_discussion(self.discussion(), labels, **options)
@@ -161,6 +165,7 @@ class StoredTopic:
         """Return the latest stored result of `classify`."""
         return load_classification(self.db, self.name)
 
+    @writing()
     def label(self, labels: Labels, *, replace: bool = False) -> dict[str, int]:
         """Store labels by id or handle, score the latest runs against them, and return the counts."""
         given, discussion = as_labels(labels) or {}, self.discussion()

@@ -1,33 +1,19 @@
-/* flockmap's interactive map. docs/maps.md describes the API, and reports/map_data.py the data.
+/* flockmap's interactive map: what is in view and what is chosen. docs/maps.md describes the API.
  *
- * It needs map_painter.js and map_gestures.js. While a map that is slow to paint is being moved, the last
- * picture is slid and stretched instead.
+ * It needs the other map_*.js files. While a map that is slow to paint is being moved, the last picture is
+ * slid and stretched instead.
  */
 const FlockMap = (() => {
   "use strict";
 
-  const TYPES = { uint8: Uint8Array, uint16: Uint16Array, uint32: Uint32Array, int32: Int32Array };
-  const INK = "#1b1f24";
   const FRAME_MS = 14; // a picture that takes longer is not repainted during a gesture
   const REST_MS = 110;
   const MOST_ZOOM = 400;
-
-  function decode(buffer) {
-    const length = new DataView(buffer).getUint32(0, true);
-    const data = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
-    let offset = 4 + length;
-    for (const [name, type, count] of data.arrays) {
-      data[name] = new TYPES[type](buffer, offset, count);
-      offset += Math.ceil(data[name].byteLength / 4) * 4;
-    }
-    // From here on y points down, as on the screen.
-    data.x = new Float32Array(data.x).map((x) => (x / 32767.5 - 1) * data.extent);
-    data.y = new Float32Array(data.y).map((y) => (1 - y / 32767.5) * data.extent);
-    return data;
-  }
+  const NAMED_FROM = 230; // pixels to the map's radius; a smaller map has room only for numbers
 
   return class FlockMap {
-    #data; #options; #canvas; #tip; #resizing; #painter;
+    #data; #options; #canvas; #resizing; #painter;
+    #tip = new FlockMapTip();
     #still = document.createElement("canvas"); // the last picture, painted for the view #painted
     #painted = null;
     #view = { x: 0, y: 0, zoom: 1 };
@@ -38,19 +24,15 @@ const FlockMap = (() => {
     paintTime = 0;
 
     constructor(element, buffer, options = {}) {
-      const data = (this.#data = decode(buffer));
+      const data = (this.#data = new FlockMapGraph(buffer));
       this.#options = options;
       this.#painter = new FlockMapPainter(data);
 
       this.#canvas = Object.assign(document.createElement("canvas"), { tabIndex: 0, role: "img" });
       this.#canvas.ariaLabel = "Map of the accounts. Arrow keys move it, plus and minus zoom, 0 shows it all.";
       this.#canvas.style.cssText = "position:absolute;inset:0;width:100%;height:100%;touch-action:none;cursor:grab";
-      this.#tip = Object.assign(document.createElement("div"), { className: "flockmap-tip", hidden: true });
-      this.#tip.style.cssText = `position:absolute;pointer-events:none;white-space:pre-line;max-width:260px;
-        overflow-wrap:anywhere;padding:6px 9px;border-radius:5px;font:12px/1.4 system-ui,sans-serif;
-        background:${INK};color:#fff`;
       if (getComputedStyle(element).position === "static") element.style.position = "relative";
-      element.append(this.#canvas, this.#tip);
+      element.append(this.#canvas, this.#tip.element);
       flockMapGestures(this.#canvas, options.wheelNeedsFocus, {
         pan: (right, down) => this.#pan(right, down),
         zoom: (factor, at) => this.zoomBy(factor, at),
@@ -69,47 +51,10 @@ const FlockMap = (() => {
     get isolated() { return this.#isolated; }
     get view() { return { ...this.#view }; }
 
-    account(node) {
-      const { accounts, handles, community, linkedBy, confidence } = this.#data;
-      return {
-        node,
-        account: accounts?.[node] ?? null,
-        handle: handles?.[node] || null,
-        community: community[node],
-        linkedBy: linkedBy[node],
-        confidence: confidence ? confidence[node] / 100 : null,
-      };
-    }
-
-    nodeOf(account) {
-      const node = this.#data.accounts?.indexOf(account) ?? -1;
-      return node < 0 ? null : node;
-    }
-
-    search(text, limit = 10) {
-      const { accounts = [], handles, linkedBy } = this.#data;
-      const wanted = text.trim().replace(/^@/, "").toLowerCase();
-      const exact = [], partial = [];
-      if (wanted) {
-        accounts.forEach((account, node) => {
-          const name = (handles[node] || account).replace(/^@/, "").toLowerCase();
-          if (name === wanted || account === wanted) exact.push(node);
-          else if (name.includes(wanted)) partial.push(node);
-        });
-      }
-      partial.sort((a, b) => linkedBy[b] - linkedBy[a]);
-      return exact.concat(partial).slice(0, limit).map((node) => this.account(node));
-    }
-
-    neighbours(node) {
-      const { sources, targets, linkedBy } = this.#data;
-      const found = new Set();
-      for (let link = 0; link < sources.length; link++) {
-        if (sources[link] === node) found.add(targets[link]);
-        else if (targets[link] === node) found.add(sources[link]);
-      }
-      return [...found].sort((a, b) => linkedBy[b] - linkedBy[a]);
-    }
+    account(node) { return this.#data.account(node); }
+    nodeOf(account) { return this.#data.nodeOf(account); }
+    search(text, limit) { return this.#data.search(text, limit); }
+    neighbours(node) { return this.#data.neighbours(node); }
 
     /** Where a node is, in CSS pixels from the map's top left corner. */
     locate(node) { return this.#onScreen(this.#data.x[node], this.#data.y[node]); }
@@ -127,10 +72,8 @@ const FlockMap = (() => {
 
     isolate(index) {
       this.#isolated = index;
-      const members = [];
-      if (index !== null) this.#data.community.forEach((home, node) => home === index && members.push(node));
       this.#selected = null;
-      this.#show(members);
+      this.#show(index === null ? [] : this.#data.members(index));
     }
 
     reset() { this.isolate(null); }
@@ -157,7 +100,7 @@ const FlockMap = (() => {
       cancelAnimationFrame(this.#frame);
       clearTimeout(this.#rest);
       this.#canvas.remove();
-      this.#tip.remove();
+      this.#tip.element.remove();
     }
 
     #scale(zoom = this.#view.zoom) {
@@ -241,54 +184,26 @@ const FlockMap = (() => {
       this.paintTime = performance.now() - started;
     }
 
-    /** Ring the chosen accounts, and write each label that no earlier one is in the way of. */
+    /** Ring the chosen accounts, and label the selected one and its neighbours, or else the communities. */
     #annotate(context) {
-      const [least, each] = this.#dotArea(), taken = [];
+      const labels = new FlockMapLabels(context, this.#canvas.clientWidth), [least, each] = this.#dotArea();
       const radius = (node) => Math.sqrt(least + each * this.#data.linkedBy[node]);
-      context.font = "600 12px system-ui, sans-serif";
-      context.textAlign = "center";
-      context.textBaseline = "middle";
-      context.lineWidth = 1.5;
-      const label = (text, [x, y], colour) => {
-        const half = context.measureText(text).width / 2 + 6, { clientWidth } = this.#canvas;
-        if (x > 0 && x < clientWidth) x = Math.max(half + 1, Math.min(clientWidth - half - 1, x));
-        if (taken.some((box) => Math.abs(box.x - x) < box.half + half + 3 && Math.abs(box.y - y) < 23)) return false;
-        taken.push({ x, y, half });
-        Object.assign(context, { fillStyle: "#ffffffe6", strokeStyle: colour });
-        context.beginPath();
-        context.roundRect(x - half, y - 10, 2 * half, 20, 10);
-        context.fill();
-        context.stroke();
-        context.fillStyle = INK;
-        context.fillText(text, x, y + 0.5);
-        return true;
-      };
-      for (const node of [this.selected, this.#hovered].filter((node) => node !== null)) {
-        context.strokeStyle = INK;
-        context.beginPath();
-        context.arc(...this.locate(node), radius(node) + 2.5, 0, 2 * Math.PI);
-        context.stroke();
-      }
+      for (const node of [this.selected, this.#hovered]) if (node !== null) labels.ring(this.locate(node), radius(node) + 2.5);
       if (this.#selected) {
         for (const node of [this.selected, ...this.#selected.neighbours.slice(0, 12)]) {
-          const name = this.#nameOf(node), [x, y] = this.locate(node);
-          if (name) label(name.slice(0, 30), [x, y - radius(node) - 15], node === this.selected ? INK : "#ccc");
+          const name = this.#data.nameOf(node), [x, y] = this.locate(node);
+          const colour = node === this.selected ? FlockMapLabels.INK : "#ccc";
+          if (name) labels.write(name.slice(0, 30), [x, y - radius(node) - 15], colour);
         }
         return;
       }
-      const roomy = this.#scale() > 230;
-      for (const { index, name, colour, anchor } of this.#data.communities) {
+      for (const community of this.#data.communities) {
+        const { index, name, anchor, isTinted } = community;
         if (!anchor || (this.#isolated !== null && this.#isolated !== index)) continue;
         const [x, y] = this.#onScreen(anchor[0], -anchor[1]), at = [x, y - 0.05 * this.#scale(1) - 10];
-        const letters = [...(name.length > 24 ? name.split(", ")[0] : name)];
-        const short = letters.slice(0, 24).join("") + (letters.length > 24 ? "…" : "");
-        if (!(roomy && name !== `Community ${index}` && label(`${index} · ${short}`, at, colour))) label(`${index}`, at, colour);
+        const isOwn = !this.communities.some((other) => other !== community && other.name === name);
+        labels.community(community, at, isOwn && this.#scale() > NAMED_FROM * (isTinted ? 2.5 : 1));
       }
-    }
-
-    #nameOf(node) {
-      const { account, handle } = this.account(node);
-      return handle ? `@${handle}` : account;
     }
 
     #nodeAt(left, top) {
@@ -307,22 +222,11 @@ const FlockMap = (() => {
     #hover(node) {
       if (node === this.#hovered) return;
       this.#hovered = node;
-      this.#tip.hidden = node === null;
       this.#canvas.style.cursor = node === null ? "grab" : "pointer";
       this.#options.onHover?.(node === null ? null : this.account(node));
       this.#redraw();
-      if (node === null) return;
-      const { community, linkedBy, confidence } = this.account(node);
-      const home = this.#data.communities.find((each) => each.index === community)?.name;
-      this.#tip.textContent = [
-        this.#nameOf(node),
-        home ?? (community < 0 ? "Unassigned" : `Community ${community}`),
-        `Linked to by ${linkedBy.toLocaleString("en")} account${linkedBy === 1 ? "" : "s"}`,
-        confidence !== null && `Confidence ${Math.round(100 * confidence)}%`,
-      ].filter(Boolean).join("\n");
-      const [x, y] = this.locate(node), { offsetWidth, offsetHeight } = this.#tip;
-      this.#tip.style.left = `${Math.max(0, x > this.#canvas.clientWidth / 2 ? x - offsetWidth - 14 : x + 14)}px`;
-      this.#tip.style.top = `${Math.max(0, y > this.#canvas.clientHeight / 2 ? y - offsetHeight - 14 : y + 14)}px`;
+      if (node === null) this.#tip.hide();
+      else this.#tip.show(this.#data, node, this.locate(node), this.#canvas);
     }
 
     #choose(node) {

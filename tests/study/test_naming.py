@@ -1,10 +1,13 @@
 import pytest
 
 from flockmap.domain.errors import InputError
-from flockmap.reports.palette import PALETTE
+from flockmap.reports.captions import legend_rows
+from flockmap.reports.palette import PALETTE, TINTS
 from flockmap.storage.runs import prune
 from flockmap.study.erasing import erase
+from flockmap.study.mapping import scene_of
 from flockmap.study.naming import rename_community
+from flockmap.study.profiles import community_profiles
 from flockmap.study.requests import make_request
 from tests.support.camps import camp, people, post, stored
 
@@ -75,6 +78,17 @@ def test_the_latest_choice_wins_even_if_it_is_to_have_no_name(topic):
 def test_a_sub_group_does_not_take_the_name_of_its_camp(topic):
     rename(topic, 0, "Builders")
     assert "Builders" not in dict(looks(topic, within=0))
+
+
+def test_mid_sized_communities_keep_their_tints_and_share_a_line_of_the_figure(store):
+    camps = [camp(people(f"c{number}x", 20 - number), "hello") for number in range(14)]
+    topic = stored(store, [each for posts in camps for each in posts])
+    assert [colour for _, colour in looks(topic)] == [*PALETTE, *TINTS[:4]]
+    stored(store, camp(people("c13x", 7) + people("new", 4), "hello"))
+    assert [colour for _, colour in looks(topic)][9:] == [PALETTE[9], TINTS[3], *TINTS[:3]]
+    result = topic.result()
+    rows = legend_rows(scene_of(result, community_profiles(result), 10), short=True)
+    assert [(row.name, row.size) for row in rows[10:]] == [("10 to 13", 11 + 10 + 9 + 8)]
 
 
 def test_names_stay_within_their_topic(store, topic):

@@ -4,9 +4,12 @@ import random
 import pytest
 
 from flockmap.domain.records import Account
-from flockmap.study import analyze_file, stored_runs
+from flockmap.study import analyze_file, stored_runs, write_report
+from flockmap.study.erasing import erase
 from flockmap.study.profiles import community_profiles
+from flockmap.study.requests import make_request
 from tests.support.camps import accounts_of, camp, people, post, retweet, saved, stored
+from tests.support.publishing import everything_in
 
 BRIDGE, FERRY = people("b", 14), people("f", 12)
 
@@ -91,6 +94,22 @@ def test_a_name_is_never_a_handle_or_a_rare_term(tmp_path):
         ("MayorAnn", False),
         ("Secret", False),
     ]
+
+
+def test_an_audience_is_named_after_its_account_only_for_the_researcher(store, tmp_path):
+    news, other = post("hub", "kitten"), post("rival", "puppy")
+    posts = [news, other, *camp(FERRY, "#Ferry"), *(retweet(fan, news) for fan in people("fan", 40))]
+    topic = stored(store, posts + [retweet(fan, other) for fan in people("few", 9)])
+    result = topic.analyze("leiden")
+    assert topic.communities()["name"].to_list() == ["Audience of @user_hub", "#Ferry", "Community 2"]
+    write_report(result, tmp_path / "out.html", quick=True)
+    assert "One account's audience" in everything_in(tmp_path / "out.html")
+    assert "user_hub" not in everything_in(tmp_path / "out.html")
+    # A comparison's run has no profiles, so a name that it inherited would outlast an erasure.
+    topic.run(make_request("louvain"), trigger="comparison")
+    assert store.db.communities.count_documents({"name": "Audience of @user_hub"}) == 1
+    erase(store.db, "x", "hub")
+    assert "user_hub" not in str(list(store.db.communities.find()))
 
 
 def test_roles_central_accounts_and_flow(tmp_path):

@@ -114,15 +114,17 @@ class Explorer {
         h("button", { type: "button", value: index, ariaPressed: String(index === isolated), onclick }, content),
       );
     };
-    const entries = [...this.communities, ...(unassigned ? [{ index: -1, size: unassigned }] : [])];
-    const rest = total - this.communities.length;
+    // The map colours more communities than have a profile.
+    const listed = [...this.communities, ...this.map.communities.slice(this.communities.length)];
+    const entries = [...listed, ...(unassigned ? [{ index: -1, size: unassigned }] : [])];
+    const rest = total - listed.length;
     return [
       h("h3", counted(total, "community", "communities")),
       this.run.details.note && note(this.run.details.note),
       unassigned > NOTABLE_SHARE * graph.nodes &&
         note(`${percent(unassigned / graph.nodes)} of the accounts are in none of them, and are grey.`),
       h("ul.list", { ariaLabel: "Communities" }, entries.map(entry)),
-      rest > 0 && note(`${count(rest)} smaller ones are also grey.`),
+      rest > 0 && note(`${count(rest)} smaller ones are grey.`),
       isolated === null
         ? note("Choose a community to see it alone, or a dot to see its links.")
         : isolated >= 0 &&
