@@ -12,6 +12,7 @@ from .tally import Tally
 if TYPE_CHECKING:
     import polars as pl
 
+NO_END = "the source or the target is missing or unknown"
 SKIPPABLE_FIELDS = frozenset({"lang", "hashtags", "urls"})
 
 

@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -105,15 +105,18 @@ class TextTable(Table):
 
     def rows(self, tally: Tally, after: int = 0, lossy: bool = False) -> Generator[Row, None, None]:
         with closing(text_lines(self.path, tally, lossy)) as every_line:
-            lines = (numbered for numbered in every_line if numbered[0] > after)
-            delimiter = self.delimiter or WHITESPACE
-            rows = _spaced_rows(lines) if delimiter == WHITESPACE else _csv_rows(lines, delimiter, tally)
-            if delimiter == "\t" and self._is_lined_up:
-                rows = ((number, list(filter(None, cells))) for number, cells in rows)
-            for row in rows:
-                # A table pasted from a chat or a README keeps the fence that was round it.
-                if any(map(str.strip, row[1])) and not (len(row[1]) == 1 and row[1][0].startswith("```")):
-                    yield row
+            yield from self.split(dropwhile(lambda numbered: numbered[0] <= after, every_line), tally)
+
+    def split(self, lines: Iterator[tuple[int, str]], tally: Tally) -> Iterator[Row]:
+        """Yield the rows in some of the table's numbered lines."""
+        delimiter = self.delimiter or WHITESPACE
+        rows = _spaced_rows(lines) if delimiter == WHITESPACE else _csv_rows(lines, delimiter, tally)
+        if delimiter == "\t" and self._is_lined_up:
+            rows = ((number, list(filter(None, cells))) for number, cells in rows)
+        for row in rows:
+            # A table pasted from a chat or a README keeps the fence that was round it.
+            if any(map(str.strip, row[1])) and not (len(row[1]) == 1 and row[1][0].startswith("```")):
+                yield row
 
     @cached_property
     def _is_lined_up(self) -> bool:

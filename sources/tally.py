@@ -57,7 +57,9 @@ class Tally:
     @property
     def reasons(self) -> list[Reason]:
         """Every reason: damaged, then ignored, then notes, the commonest first."""
-        return sorted(self._reasons.values(), key=lambda reason: (reason.kind, -reason.count))
+        return sorted(
+            self._reasons.values(), key=lambda reason: (reason.kind, -reason.count, reason.lines[:1])
+        )
 
     @property
     def damaged(self) -> int:

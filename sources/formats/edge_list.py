@@ -1,24 +1,19 @@
-"""Edge lists. Polars reads for as long as the rows are clean; any others are read one by one."""
+"""Edge lists. Polars reads the rows that are clean, and any others are read one by one."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from functools import cache, partial
 
 import polars as pl
 
 from ...domain.errors import InputError
 from ..cells import MISSING_MARKS, Header, clean_id, is_account_id
-from ..readers import ArcFile
-from ..streams import GZIP_ERRORS, MAX_LINE, open_bytes
-from ..tables import ParquetTable, TextTable, cells_of
+from ..readers import NO_END, ArcFile
+from ..tables import Row, TextTable, cells_of
 from ..tally import DamagedRecord, IgnoredRecord, Tally
-from .arc_frames import ENDS, Arc, all_digits, to_frames
+from .arc_frames import Arc, to_frames
+from .edge_blocks import blocks_of, with_mended
 from .edge_layout import EDGE_TYPES, EdgeLayout, is_comment
 from .weights import decimal_mark, is_split_number, parse_weight
-
-BLOCK_BYTES = 8 << 20
-BLOCK_ROWS = 500_000
-# Names that `clean_id` would leave as they are: numbers, handles, domains and DIDs.
-_PLAIN_NAME = r"^(?:[0-9]+|@?(?:[0-9]*[A-DF-Za-df-z_]|[Ee]|[0-9]+[Ee][A-Za-z_])[A-Za-z0-9_.:-]*)$"
 
 
 def open_edge_list(layout: EdgeLayout) -> ArcFile:
@@ -59,6 +54,7 @@ class _Reader:
     def __init__(self, layout: EdgeLayout, mixed: bool) -> None:
         self._layout = layout
         self._mixed = mixed
+        self._ends = (layout.source, layout.target)
         self._only_numbers = True
         self._missing = _missing_mark(layout)
         self._split_weights: set[int] = set()  # the lines that may have one
@@ -66,20 +62,13 @@ class _Reader:
 
     def frames(self, tally: Tally, handles: dict[str, str]) -> Iterator[pl.DataFrame]:
         layout = self._layout
-        after = layout.after
         if layout.remark:
             tally.add("note", layout.remark, [])
-        for block in self._blocks(tally):
-            arcs = None if block is None else self._clean_arcs(block)
-            if arcs is None:
-                break
-            after += arcs.height
-            tally.usable += arcs.height
-            yield arcs
-        else:
-            return
-        self._only_numbers = False
-        yield from to_frames(self._arcs(after, tally, handles), layout.weight is not None, self._mixed)
+        after = yield from self._quick_frames(tally, handles)
+        if after is not None:
+            self._only_numbers = False
+            arcs = self._arcs(layout.table.rows_with_ids(tally, after, self._ends), tally, handles)
+            yield from to_frames(arcs, layout.weight is not None, self._mixed)
 
     def has_typed_names(self) -> bool:
         return not self._only_numbers
@@ -92,53 +81,35 @@ class _Reader:
         # Only the spreadsheets that write semicolons use points to mark thousands.
         return None if layout.table.delimiter == ";" or any("," in cell for cell in cells()) else "."
 
-    def _blocks(self, tally: Tally) -> Iterator[pl.DataFrame | None]:
-        """Yield the table in frames with one row for each line, and None at the first that is not so."""
-        layout, table = self._layout, self._layout.table
+    def _quick_frames(
+        self, tally: Tally, handles: dict[str, str]
+    ) -> Generator[pl.DataFrame, None, int | None]:
+        """Read block by block for as long as that works. Return the last line read, if it is not the end."""
+        layout, after = self._layout, self._layout.after
         has_handles = layout.source_handle is not None or layout.target_handle is not None
-        has_rounded_ids = table.rounded_columns((layout.source, layout.target))
-        if self._mixed or self._missing or has_handles or has_rounded_ids:
-            yield None
-        elif isinstance(table, ParquetTable) and layout.after == 1:
-            yield from table.frames(BLOCK_ROWS)
-        elif isinstance(table, TextTable):
-            try:
-                yield from _text_blocks(table, layout.after, layout.width, tally)
-            except (*GZIP_ERRORS, pl.exceptions.PolarsError):
-                yield None
-        else:
-            yield None
+        if self._mixed or self._missing or has_handles or layout.table.rounded_columns(self._ends):
+            return after
+        for block in blocks_of(layout, tally):
+            if block is None:
+                return after
+            self._only_numbers &= block.only_numbers
+            arcs = block.arcs
+            if block.odd_lines:
+                assert isinstance(layout.table, TextTable)
+                rows = layout.table.split(
+                    ((after + 1 + place, text) for place, text in block.odd_lines), tally
+                )
+                mended = [(tally.line - after - 1, *arc) for arc in self._arcs(rows, tally, handles)]
+                arcs = with_mended(block, mended)
+            tally.usable += block.arcs.height - len(block.odd_lines)
+            after += block.arcs.height
+            yield arcs
+        return None
 
-    def _clean_arcs(self, block: pl.DataFrame) -> pl.DataFrame | None:
-        """Return the arcs in a block, or None if any row needs a closer look."""
-        layout = self._layout
-        columns = {
-            "source": pl.nth(layout.source).cast(pl.String),
-            "target": pl.nth(layout.target).cast(pl.String),
-        }
-        checks = []
-        if layout.weight is not None:
-            columns["weight"] = pl.nth(layout.weight).cast(pl.Float64, strict=False)
-            checks.append(pl.col("weight").is_finite() & (pl.col("weight") > 0))
-            if layout.table.delimiter == ";":
-                checks.append(pl.lit(not block.to_series(layout.weight).str.contains(r"\.\d{3}$").any()))
-        try:
-            arcs = block.select(**columns)
-        except pl.exceptions.PolarsError:
-            return None
-        if not all_digits(arcs):
-            self._only_numbers = False
-            checks += [pl.col(end).str.contains(_PLAIN_NAME) for end in ENDS]
-            if layout.header:
-                name = pl.escape_regex(layout.header.names[layout.source].strip())
-                checks.append(~pl.col("source").str.contains(f"(?i)^{name}$"))
-        is_clean = not checks or arcs.select(pl.all_horizontal(checks).fill_null(False).all()).item()
-        return arcs if is_clean else None
-
-    def _arcs(self, after: int, tally: Tally, handles: dict[str, str]) -> Iterator[Arc]:
+    def _arcs(self, rows: Iterator[Row], tally: Tally, handles: dict[str, str]) -> Iterator[Arc]:
         layout = self._layout
         account = partial(_account, tally=tally, handles=handles)
-        for line, cells in layout.table.rows_with_ids(tally, after, (layout.source, layout.target)):
+        for line, cells in rows:
             tally.line = line
             if is_comment(cells, layout.table):
                 continue
@@ -206,21 +177,5 @@ def _account(
     if account and handle:
         handles[account] = handle
     if not (account or handle):
-        raise DamagedRecord("the source or the target is missing or unknown")
+        raise DamagedRecord(NO_END)
     return account or f"@{handle}"
-
-
-def _text_blocks(table: TextTable, after: int, width: int, tally: Tally) -> Iterator[pl.DataFrame | None]:
-    schema = {str(column): pl.String for column in range(width)}
-    with open_bytes(table.path) as stream:
-        tally.stream = stream
-        if any(b"\r" in stream.readline(MAX_LINE).rstrip(b"\r\n") for _ in range(after)):
-            yield None  # lines end in a bare carriage return, so they were miscounted
-        while block := stream.read(BLOCK_BYTES) + stream.readline(MAX_LINE):
-            if block.endswith((b"\n\n", b"\n\r\n")) and len(block) < BLOCK_BYTES:
-                block = block.rstrip(b"\r\n")
-            frame = pl.read_csv(block, has_header=False, separator=table.delimiter or ",", schema=schema)
-            # A row is a line, unless a quotation mark joins two or Polars skipped blank ones at the top.
-            is_plain = b'"' not in block and not block.startswith((b"\n", b"\r"))
-            is_exact = is_plain or frame.height == block.count(b"\n") + (not block.endswith(b"\n"))
-            yield frame if is_exact else None

@@ -1,11 +1,13 @@
 """GEXF and GraphML, streamed. They differ only in where they keep labels, weights and directions."""
 
 from collections.abc import Iterator
+from io import BufferedIOBase
 from pathlib import Path
+from typing import cast
 from xml.parsers import expat
 
 from ...domain.errors import InputError
-from ..streams import BROKEN_GZIP, GZIP_ERRORS, MAX_LINE, open_bytes
+from ..streams import BROKEN_GZIP, BUFFER, GZIP_ERRORS, open_bytes
 from ..tally import Tally
 from .graph_file import MAX_DEPTH, Edge, Node
 
@@ -19,8 +21,8 @@ def parse_xml(path: Path, tally: Tally) -> Iterator[Node | Edge]:
     with open_bytes(path) as stream:
         tally.stream = stream
         try:
-            while line := stream.readline(MAX_LINE):
-                parser.Parse(line)
+            while block := cast(BufferedIOBase, stream).read1(BUFFER):
+                parser.Parse(block)
                 yield from handler.take()
             parser.Parse(b"", True)
         except expat.ExpatError as error:
@@ -42,7 +44,6 @@ class _Handler:
         self.parser.buffer_text = True
         self.parser.StartElementHandler = self._start
         self.parser.EndElementHandler = self._end
-        self.parser.CharacterDataHandler = self._characters
         self.parser.EntityDeclHandler = self._refuse_entity
         self._done: list[Node | Edge] = []
         self._depth = 0
@@ -70,6 +71,8 @@ class _Handler:
             self._set(attributes.get("for", attributes.get("id", "")), attributes.get("value", ""))
         elif tag in ("data", "default"):
             self._key, self._text = attributes.get("key", ""), []
+            # Only here, or each line break between two elements would cost a call.
+            self.parser.CharacterDataHandler = self._text.append
         elif tag == "graph":
             self._directed = attributes.get("edgedefault", attributes.get("defaultedgetype")) == "directed"
         elif tag == "attributes":
@@ -83,15 +86,12 @@ class _Handler:
             if owner == "node":
                 self._declared = ""
 
-    def _characters(self, text: str) -> None:
-        if self._text is not None:
-            self._text.append(text)
-
     def _end(self, tag: str) -> None:
         self._depth -= 1
         tag = tag.rpartition(":")[2]
         if tag in ("data", "default") and self._text is not None:
             text, self._text = "".join(self._text).strip(), None
+            self.parser.CharacterDataHandler = None
             if tag == "data":
                 self._set(self._key, text)
             elif self._declared == "weight":

@@ -1,5 +1,6 @@
 import gzip
 import io
+from unittest.mock import patch
 
 import igraph
 import networkx as nx
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 
 from flockmap.domain.errors import InputError
 from flockmap.sources.files import open_file
-from flockmap.sources.formats.edge_list import BLOCK_BYTES
+from flockmap.sources.formats import edge_list
+from flockmap.sources.formats.edge_blocks import BLOCK_BYTES
 from tests.support.archives import counts, saved, workbook
 
 LONG_ID = "1231600000000000001"
@@ -36,6 +38,7 @@ SPELLINGS = {
         "Excel in Spain": "\ufeffMi red;;\r\n;;\r\nSOURCE;Target;Weight\r\n"
         "ID;2;1,5\r\n2;3;1.250\r\n3;ID;0,25\r\n;;\r\n",
         "decimal commas, no header": "ID;2;1,5\n2;3;1250\n3;ID;0,25\n",
+        "tabs and decimal commas": "source\ttarget\tweight\nID\t2\t1,5\n2\t3\t1.250\n3\tID\t0,25\n",
         "separator line": "sep=;\nsource;target;weight\nID;2;1.5\n2;3;1250\n3;ID;0.25\n",
         "typed": 'Retweets, May\n\n source , target , weight \nID , 2, 1.5\n\n"2" , 3, "1,250"\n3,ID,.25,\n',
         "R": '"","from","to","n"\n"1","ID","2",1.5\n"2","2","3",1250\n"3","3","ID",0.25\n',
@@ -196,18 +199,25 @@ def test_a_truncated_gzip_costs_only_its_tail(tmp_path):
     assert file.tally.damaged == 1
 
 
-CELLS = st.text("012eE+-._@aB' \"#", max_size=5)
+CELLS = st.text("012eE+-._@aBé日Ａ' \"#\r", max_size=5)
+WEIGHTS = st.sampled_from(["1", "2.5", "2,5", "1e2", "", " 3", "0", "0,250", "1.250"])
 
 
-@given(st.lists(st.tuples(CELLS, CELLS, st.sampled_from(["1", "2.5", "1e2", "", " 3", "0"])), max_size=3))
-def test_the_fast_and_the_careful_reader_agree(tmp_path_factory, rows):
-    body = "1,2,1\n" + "".join(",".join(row) + "\n" for row in rows)
-    results = [
-        read_arcs(tmp_path_factory.getbasetemp(), f"source,target,weight\n{blank}{body}")
-        for blank in ("", " \n")
-    ]
-    assert results[0][0] == results[1][0]
-    assert counts(results[0][1].tally) == counts(results[1][1].tally)
+@given(st.lists(st.tuples(CELLS, CELLS, WEIGHTS) | st.tuples(CELLS), max_size=3), st.sampled_from(",;\t"))
+def test_the_fast_and_the_careful_reader_agree(tmp_path_factory, rows, delimiter):
+    rows = [("source", "target", "weight"), *[("1", "2", "1")] * 4, *rows, ("2", "3", "1")]
+
+    def outcome():
+        content = "".join(delimiter.join(row) + "\n" for row in rows)
+        try:
+            arcs, file = read_arcs(tmp_path_factory.getbasetemp(), content)
+        except InputError as error:
+            return str(error)
+        return arcs, counts(file.tally), file.tally.reasons
+
+    with patch.object(edge_list, "blocks_of", return_value=[None]):
+        careful = outcome()
+    assert outcome() == careful
 
 
 @pytest.mark.parametrize("write", [nx.write_gexf, nx.write_graphml, nx.write_gml, nx.write_edgelist])
