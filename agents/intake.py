@@ -11,12 +11,8 @@ from ..storage.exclusions import Exclusions
 from ..storage.posts import count_posts, store_posts
 from ..storage.schema import Database
 from ..storage.topics import note_change
-from ..storage.wallet import Wallet
+from .meter import Meter
 
-# A stream cannot be asked its price first. So it is ended at this share of the budget, which leaves the rest
-# for the posts that are already on their way, and is cut off if they would use even that.
-STREAM_SHARE = 0.9
-SET_ASIDE = 0.01  # of the budget at a time, which is the most that a crash can waste
 REMEMBERED_ACCOUNTS = 100_000
 
 
@@ -49,12 +45,12 @@ def store_messages(db: Database, topic: Topic, messages: Sequence[Parsed], enter
 class Intake:
     def __init__(self, db: Database, topic: Topic, message_cost: float, now: datetime) -> None:
         self._db, self.topic = db, topic
-        self.wallet = Wallet(db, topic.name)
-        self._message_cost = message_cost
+        self.meter = Meter(db, topic, message_cost)
         self._entered: set[str] = set()
         self.admitted = self.stored = count_posts(db, topic.name)
-        self.at_cap = self.out_of_money = False
         self.streamed_for, self.quiet_for = topic.streamed_for, 0.0
+        self.without_posts_for = 0.0  # unlike `quiet_for`, also while the stream is down
+        self.is_cut_off = False  # the stream has been failing for too long to wait for it
         self.heard_at, self.gap_reason = topic.heard_at, topic.gap_reason
         self.position = topic.position
         self.is_behind = False  # the stream may hold posts from before now that have not come yet
@@ -62,7 +58,6 @@ class Intake:
         self.subscribed_at: datetime | None = None
         self.covered_since: datetime | None = None  # the start of the unbroken stretch that `heard_at` is in
         self.left_at: datetime | None = None
-        self.pay(0.0)
 
     @property
     def is_full(self) -> bool:
@@ -72,7 +67,7 @@ class Intake:
         crawl = self.topic.crawl
         if crawl.max_posts is not None and self.stored >= crawl.max_posts:
             return "the limit on posts was reached"
-        if self.at_cap:
+        if self.meter.at_cap:
             return "the budget was reached"
         return None if self.is_behind else self.time_limit_reached()
 
@@ -80,20 +75,19 @@ class Intake:
         crawl = self.topic.crawl
         if crawl.duration is not None and self.streamed_for >= crawl.duration:
             return "the time was up"
-        if crawl.until_idle is not None and self.quiet_for >= crawl.until_idle:
-            return "no more posts came"
-        return None
+        if crawl.until_idle is None:
+            return None
+        if self.is_cut_off and self.without_posts_for >= crawl.until_idle:
+            return "the stream kept failing"
+        return "no more posts came" if self.quiet_for >= crawl.until_idle else None
 
-    def pay(self, cost: float) -> None:
-        """Pay for a message, and see that there is money set aside for the next."""
-        self.wallet.pay(cost)
-        next_cost = self._message_cost = max(self._message_cost, cost)
-        if self.wallet.held < next_cost:
-            self.wallet.top_up(max(next_cost, SET_ASIDE * self.topic.budget), STREAM_SHARE)
-        if self.wallet.held < next_cost:
-            self.at_cap = True
-            self.wallet.top_up(next_cost, 1.0)
-            self.out_of_money = self.wallet.held < next_cost
+    def pass_time(self, seconds: float) -> None:
+        self.streamed_for += seconds
+        # A long step means that we were held up ourselves, which says nothing of the stream.
+        self.without_posts_for += min(seconds, 1.0)
+
+    def note_post(self) -> None:
+        self.quiet_for = self.without_posts_for = 0.0
 
     def store(self, messages: Sequence[Parsed]) -> None:
         if len(self._entered) > REMEMBERED_ACCOUNTS:

@@ -17,6 +17,7 @@ from .scheduled import Backoff
 # A server that accepts and closes at once must not reset the waits, so only a connection this old does.
 HEALTHY = timedelta(seconds=25)
 AFTER_REFUSAL = 300.0  # seconds
+PATIENCE = 45.0  # seconds for which a crawl that is due to end waits for a failing stream
 
 log = logging.getLogger(__name__)
 

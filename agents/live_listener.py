@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from pymongo.errors import PyMongoError
+
 from ..domain.clock import Clock
 from ..domain.topic import Search
 from ..sources.live import Delivery, Stream
@@ -9,13 +11,14 @@ from ..storage.schema import Database
 from ..storage.topics import last_gap, record_gap, update_topic
 from .inbox import Inbox
 from .intake import Intake
-from .listener import Listener
+from .listener import PATIENCE, Listener
 
 # After its rules are deleted, a topic still takes the posts on their way: until they stop, or at most this long.
 DRAIN_QUIET = 0.4  # seconds
 DRAIN_AT_MOST = timedelta(seconds=8)
 # X delivers 99% of posts within 7 s. So a break also loses posts that were written a little before it.
 DELIVERY_DELAY = timedelta(seconds=10)
+OVERDUE = timedelta(seconds=25)  # X shows a sign of life every 20 s
 
 
 class LiveListener(Listener):
@@ -25,10 +28,13 @@ class LiveListener(Listener):
         super().__init__(db, intakes, clock, stream.hang_up)
         self._stream = stream
         self._inbox = Inbox()
+        self._held_up_for = 0.0  # seconds that the last message took, in which the stream was not read
 
     def keep_time(self, intake: Intake, elapsed: float) -> None:
         stored_until, unbroken_since = self._inbox.stored_until, self.unbroken_since
+        intake.is_cut_off = False
         if unbroken_since is None or intake.subscribed_at is None:
+            intake.is_cut_off = intake.without_posts_for >= PATIENCE
             intake.gap_reason = intake.gap_reason or self.break_reason
             return
         if self._inbox.is_stored or intake.left_at:
@@ -54,6 +60,8 @@ class LiveListener(Listener):
         return self._inbox.wait_until_stored(timeout)
 
     def record_missed_end(self, intake: Intake, ended_at: datetime) -> None:
+        if intake.heard_at and ended_at - intake.heard_at > OVERDUE:
+            intake.gap_reason = intake.gap_reason or self.break_reason or "the stream had stalled"
         if intake.gap_reason or intake.covered_since is None:
             self._record_gap(intake, ended_at)
 
@@ -84,7 +92,17 @@ class LiveListener(Listener):
             record_gap(self._db, topic.name, start, end, reason)
 
     def _read(self) -> None:
-        self._stream.listen(self._on_connect, self._on_delivery)
+        try:
+            self._stream.listen(self._on_connect, self._on_delivery)
+        except PyMongoError:
+            self._write_off_unread()
+            raise
+        self._write_off_unread()
+
+    def _write_off_unread(self) -> None:
+        with self.receiving:
+            for intake in list(self._intakes.values()):
+                intake.meter.write_off(self._held_up_for)
 
     def _on_delivery(self, delivery: Delivery) -> None:
         now = self._clock.now()
@@ -92,18 +110,24 @@ class LiveListener(Listener):
             self.break_reason, self.broken_at, self.unbroken_since = "a message was damaged", now, now
             return
         with self.receiving:
-            intakes = [intake for name in delivery.topics if (intake := self._intakes.get(name))]
-            admitting = [intake for intake in intakes if not intake.is_full]
-            self._inbox.put(now, delivery.parsed, admitting)
-            for intake in admitting:
-                intake.admitted += len(delivery.parsed.posts)
-                intake.quiet_for = 0.0
-            for intake in intakes:
-                intake.pay(delivery.cost)
-            if any(intake.is_full for intake in admitting):
-                self._check_limits_on_posts(admitting)
-        if any(intake.out_of_money for intake in intakes):
+            try:
+                self._admit(delivery, now)
+            finally:
+                self._held_up_for = (self._clock.now() - now).total_seconds()
+
+    def _admit(self, delivery: Delivery, now: datetime) -> None:
+        intakes = [intake for name in delivery.topics if (intake := self._intakes.get(name))]
+        admitting = [intake for intake in intakes if not intake.is_full]
+        self._inbox.put(now, delivery.parsed, admitting)
+        for intake in admitting:
+            intake.admitted += len(delivery.parsed.posts)
+            intake.note_post()
+        for intake in intakes:
+            intake.meter.pay(delivery.cost)
+        if any(intake.meter.out_of_money for intake in intakes):
             self.hang_up("the stream was cut to hold a topic's budget")
+        elif any(intake.is_full for intake in admitting):
+            self._check_limits_on_posts(admitting)
 
     def _check_limits_on_posts(self, intakes: list[Intake]) -> None:
         # Some of the posts admitted may have been repeats, which only the database can tell.

@@ -65,7 +65,7 @@ class RecoveryAgent(ScheduledAgent):
         topics = {topic.name: topic for topic in streaming}
         for intake in self.intakes.values():
             if intake.left_at is None:
-                intake.streamed_for += elapsed
+                intake.pass_time(elapsed)
             self._listener.keep_time(intake, elapsed)
         for name in topics.keys() - self.intakes.keys():
             self._open(name)
@@ -94,7 +94,7 @@ class RecoveryAgent(ScheduledAgent):
         intakes = self.intakes.values()
         # With rules that are out of date, the stream would bill for a topic that has ended.
         wanted = self._rules_problem is None and any(intake.left_at is None for intake in intakes)
-        return wanted and self.host.is_leased() and not any(intake.out_of_money for intake in intakes)
+        return wanted and self.host.is_leased() and not any(intake.meter.out_of_money for intake in intakes)
 
     def _open(self, name: str) -> None:
         # A host that was killed may have stored posts without saying so.
@@ -152,7 +152,7 @@ class RecoveryAgent(ScheduledAgent):
             try:
                 if not self._listener.wait_until_stored(timeout=2):
                     continue
-                intake.wallet.settle()
+                intake.meter.settle()
                 # A topic that was only paused gets its gap when it goes on.
                 if (topic := find_topic(self.db, name)) and topic.stream_ended_at:
                     self._listener.record_missed_end(intake, topic.stream_ended_at)

@@ -14,54 +14,20 @@ from ..sources.firehose import Batch, Firehose
 from ..storage.schema import Database
 from ..storage.topics import forget_gap, last_gap, record_gap, update_topic
 from .applying import apply_batch
+from .damage import REPLAY_DAMAGE_AFTER, Damage
 from .intake import Intake
-from .listener import Listener
+from .listener import PATIENCE, Listener
 
-REPLAYS_OF_DAMAGE = 3
-REPLAY_DAMAGE_AFTER = 2.0  # seconds, so that several damaged messages share one replay
-# The silence on a new connection which shows that the old one was quiet, and not stalled.
+# A new connection replays the last event. Silence after that shows that the old one was quiet, and not stalled.
 CONFIRMING_SILENCE = 0.7  # seconds
-SILENCE_BEFORE_REPLAY = 5.0  # the same, while the event that a position names has yet to come again
-# A topic whose time is up waits this long for a broken stream, before it ends with a gap.
-PATIENCE = timedelta(seconds=45)
+# One that sends nothing at all shows nothing. After so many of them a crawl that is due to end does, with a gap.
+SILENCE_BEFORE_REPLAY = 5.0  # seconds
+MUTE_CONNECTIONS = 2
+# The real stream never pauses. Once so many batches in a row have had events, a short silence is a stall.
+STEADY_BATCHES = 8
+STALL = 2.0  # seconds
 DAMAGED = "a message was damaged"
 ENDED_BEHIND = "the crawl ended while it was behind the stream; resuming it soon fills this in"
-
-
-class _Damage:
-    """A message that cannot be read is asked for again. If it comes back the same, it is given up."""
-
-    def __init__(self) -> None:
-        self._suspects: set[int] = set()  # the hashes of those being asked for again
-        self._new: set[int] = set()
-        self._replays = self._replaying_until = 0
-        self._since: float | None = None
-
-    @property
-    def is_pending(self) -> bool:
-        return self._since is not None
-
-    def on_connect(self) -> None:
-        if self.is_pending:
-            self._suspects, self._new, self._since = self._suspects | self._new, set(), None
-            self._replays += 1
-
-    def is_lost(self, batch: Batch) -> bool:
-        """Take note of a batch, and tell whether something in it is given up."""
-        if batch.damaged - self._suspects and self._replays < REPLAYS_OF_DAMAGE:
-            self._since = self._since or time.monotonic()
-        if self.is_pending:
-            self._new |= batch.damaged
-            self._replaying_until = batch.last.time_us if batch.last else self._replaying_until
-            return False
-        if not batch.damaged and (batch.last is None or batch.last.time_us >= self._replaying_until):
-            self._suspects, self._replays = set(), 0
-        return bool(batch.damaged)
-
-    def is_replay_due(self, batch: Batch) -> bool:
-        return self._since is not None and (
-            not batch.events or time.monotonic() - self._since > REPLAY_DAMAGE_AFTER
-        )
 
 
 class ReplayListener(Listener):
@@ -72,27 +38,30 @@ class ReplayListener(Listener):
     ) -> None:
         super().__init__(db, intakes, clock, firehose.hang_up)
         self._platform, self._firehose = platform, firehose
-        self._damage = _Damage()
-        # A connection that only repeats itself and breaks is no progress.
+        self._damage = Damage()
         self._batch_at = self._progress_at = clock.now()
+        self._progress_to: datetime | None = None  # the stream's own time at `_progress_at`
+        self._mute_connections = 0  # in a row
         # These describe one connection.
         self._riders: set[Intake] = set()  # that have had every batch since their position
         self._resuming: set[Intake] = set()  # for which the first event will show whether any were missed
         self._confirming: set[Intake] = set()  # whose time was up already when it was opened
         self._event_at = 0.0
+        self._is_mute = True
+        self._batches_in_a_row = 0  # with events, and kept once it shows a steady stream
 
     def keep_time(self, intake: Intake, elapsed: float) -> None:
-        if self._clock.now() - max(self._progress_at, intake.opened_at) > PATIENCE and self.failure:
+        stuck_for = (self._clock.now() - max(self._progress_at, intake.opened_at)).total_seconds()
+        intake.is_cut_off = stuck_for > PATIENCE and self.failure is not None
+        if intake.is_cut_off:
             intake.is_behind = False
         elif intake not in self._riders or self.unbroken_since is None:
             intake.is_behind = True
 
     def record_missed_end(self, intake: Intake, ended_at: datetime) -> None:
         start = intake.position.time if intake.position else intake.opened_at
-        if (
-            ended_at - (intake.heard_at or start) > timedelta(seconds=REPLAY_DAMAGE_AFTER)
-            or self._damage.is_pending
-        ):
+        is_behind = ended_at - (intake.heard_at or start) > timedelta(seconds=REPLAY_DAMAGE_AFTER)
+        if is_behind or intake.is_cut_off or self._mute_connections or self._damage.is_pending:
             record_gap(self._db, intake.topic.name, start, ended_at, ENDED_BEHIND)
 
     def _staying(self) -> set[Intake]:
@@ -112,6 +81,8 @@ class ReplayListener(Listener):
                 intake.admitted = intake.stored
         self._resuming = {intake for intake in self._riders if intake.position}
         self._confirming = {intake for intake in self._riders if intake.time_limit_reached()}
+        if not self._confirming:
+            self._mute_connections = 0
         positions = [intake.position for intake in self._riders if intake.position]
         start = min(positions, key=lambda position: position.time_us, default=None)
         with closing(self._firehose.read(start, self._on_connect)) as batches:
@@ -127,6 +98,7 @@ class ReplayListener(Listener):
         super()._on_connect()
         self._damage.on_connect()
         self._batch_at, self._event_at = self._clock.now(), time.monotonic()
+        self._is_mute, self._batches_in_a_row = True, 0
         for intake in self._riders:
             self._anchor(intake, self._batch_at)
 
@@ -153,22 +125,46 @@ class ReplayListener(Listener):
         self._riders = apply_batch(self._db, self._platform, batch, self._riders, self._clock.now())
         now = self._clock.now()
         elapsed, self._batch_at = (now - self._batch_at).total_seconds(), now
-        if batch.events:
-            self._event_at = time.monotonic()
+        self._note_progress(batch, now)
         is_lost = self._damage.is_lost(batch)
         for intake in self._riders:
             if is_lost:
                 self._record_damage(intake, batch.last.time if batch.last else now)
-            if intake.stored > before[intake]:
-                intake.quiet_for = 0.0
+            if has_new_posts := intake.stored > before[intake]:
+                intake.note_post()
                 self._confirming.discard(intake)
-            elif batch.ended_live:
-                intake.quiet_for += min(elapsed, 1.0)  # a slow write is not silence
             self._advance(intake, batch, now)
-        is_in_doubt = not batch.events and any(
-            intake.time_limit_reached() for intake in self._riders - self._confirming
-        )
-        return not (is_in_doubt or self._damage.is_replay_due(batch))
+            # Only now, or the agent could end the topic before it is known to be behind.
+            if batch.ended_live and not has_new_posts:
+                intake.quiet_for += min(elapsed, 1.0)  # a slow write is not silence
+        return not (self._damage.is_replay_due(batch) or (not batch.events and self._is_silence_in_doubt()))
+
+    def _is_silence_in_doubt(self) -> bool:
+        """Tell whether it takes a new connection to show that nothing is being missed."""
+        if any(intake.time_limit_reached() for intake in self._riders - self._confirming):
+            return True
+        if self._is_mute and self._confirming and self._silent_for > SILENCE_BEFORE_REPLAY:
+            self._mute_connections += 1
+            return self._mute_connections < MUTE_CONNECTIONS
+        return self._batches_in_a_row >= STEADY_BATCHES and self._silent_for > STALL
+
+    @property
+    def _silent_for(self) -> float:
+        return time.monotonic() - self._event_at
+
+    def _note_progress(self, batch: Batch, now: datetime) -> None:
+        """Connections that keep breaking make progress only if they reach the present, or gain on it."""
+        if batch.events:
+            self._event_at, self._is_mute, self._mute_connections = time.monotonic(), False, 0
+            self._batches_in_a_row += 1
+        elif self._batches_in_a_row < STEADY_BATCHES:
+            self._batches_in_a_row = 0
+        if batch.last:
+            gained = batch.last.time - (self._progress_to or batch.last.time)
+            if batch.ended_live or not self._progress_to or gained > 2 * (now - self._progress_at):
+                self._progress_at, self._progress_to = now, batch.last.time
+        elif not self._is_mute and self._silent_for > CONFIRMING_SILENCE:
+            self._progress_at = now
 
     def _record_damage(self, intake: Intake, end: datetime) -> None:
         assert intake.position is not None
@@ -191,21 +187,15 @@ class ReplayListener(Listener):
             return
         # While older events are replayed for another topic, this one's position stays ahead of them.
         if batch.last and (batch.began_live or batch.last.time_us >= intake.position.time_us):
-            if batch.last != intake.position:
-                self._progress_at = now
             intake.position = batch.last
         if batch.events:
             intake.heard_at = now if batch.ended_live else intake.position.time
             intake.is_behind = not batch.ended_live
+        elif self._is_mute:
+            intake.is_behind = not (self._mute_connections >= MUTE_CONNECTIONS and intake in self._confirming)
         else:
-            awaits_replay = intake in self._resuming and intake.position.server is not None
-            silence = SILENCE_BEFORE_REPLAY if awaits_replay else CONFIRMING_SILENCE
-            is_quiet = time.monotonic() - self._event_at > silence
-            if is_quiet:
-                self._progress_at = now
-            if is_quiet or not awaits_replay:
-                intake.heard_at = now
-            intake.is_behind = not (is_quiet and intake in self._confirming)
+            intake.heard_at = now
+            intake.is_behind = not (self._silent_for > CONFIRMING_SILENCE and intake in self._confirming)
 
     def _check_resumption(self, batch: Batch) -> None:
         """Store a gap for each topic whose position the server no longer has, which it need not tell us."""

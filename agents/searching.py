@@ -1,6 +1,6 @@
 """Seed a topic and fill its gaps by searching. Search returns no retweets, so neither is ever complete."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from ..domain.clock import Clock
 from ..domain.topic import Search, Topic
@@ -13,6 +13,8 @@ from .allowance import Allowance, money_for, risking
 from .intake import store_messages
 
 SEED_SHARE = 0.1  # of the budget
+# A seed reaches back as far as the search does, and that edge moves on while it waits and is read.
+SEED_SLACK = timedelta(hours=1)
 MAX_FAILURES = 5  # in a row, after which a search is given up, so that the crawl can end
 
 
@@ -94,6 +96,8 @@ def _read_pages(
         search.failures = 0
         if search.queries:
             save_search(db, topic, search)
+    if search is topic.seed and start - search.start <= SEED_SLACK:
+        search.start = start
     search.state = "searched" if start == search.start else "partial"
 
 

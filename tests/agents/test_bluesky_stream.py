@@ -5,9 +5,10 @@ import pytest
 from msgspec import structs
 from pymongo.errors import AutoReconnect
 
-from flockmap.agents import intake, recovery
+from flockmap.agents import intake, recovery, replay_listener
 from flockmap.simulation.bluesky_records import LIKES, POSTS, account_event, commit
 from flockmap.simulation.world import World
+from flockmap.sources.bluesky import jetstream
 from flockmap.storage.topics import get_topic, list_gaps
 from flockmap.study import steering
 from tests.support.bluesky import (
@@ -204,6 +205,18 @@ def test_a_stalled_stream_is_not_taken_for_an_idle_topic(store):
         world.publish(skeet(2))
         assert stream_ended(db).end_reason == "no more posts came"
     assert (keys(db), list_gaps(db, "cats")) == ({"1", "2"}, [])
+
+
+def test_a_steady_stream_that_falls_silent_is_soon_opened_anew(store, monkeypatch):
+    monkeypatch.setattr(replay_listener, "STEADY_BATCHES", 1)
+    monkeypatch.setattr(replay_listener, "STALL", 0.3)
+    db, world = store.db, World([skeet(1)])
+    crawl(db)
+    with bluesky_served(world) as server, hosted(store):
+        wait_for(lambda: keys(db))
+        server.stall_stream()
+        world.publish(skeet(2))
+        wait_for(lambda: keys(db) == {"1", "2"}, jetstream.SILENCE / 2)
 
 
 def test_a_host_killed_in_its_first_second_leaves_a_position_to_go_on_from(store, monkeypatch):

@@ -20,6 +20,7 @@ from flockmap.sources.live import ServerTrouble
 from flockmap.sources.platforms import open_source
 from flockmap.storage.topics import get_topic, list_gaps
 from tests.support.bluesky import crawl, hosted, keys, stream_ended
+from tests.support.commands import wait_for
 
 V2 = "network.bsky.jetstream.subscribeEvents"
 
@@ -37,7 +38,7 @@ def frame(seq, version=2, age=timedelta(0)):
 
 @pytest.fixture
 def jetstream(monkeypatch, closed_port):
-    monkeypatch.setattr(replay_listener, "SILENCE_BEFORE_REPLAY", 2.5)
+    monkeypatch.setattr(replay_listener, "SILENCE_BEFORE_REPLAY", 0.8)
 
     @contextmanager
     def served(frames_for, path="", stays_open=True):
@@ -63,36 +64,62 @@ def jetstream(monkeypatch, closed_port):
 
 
 @pytest.mark.parametrize(("version", "path"), [(1, ""), (1, "/subscribe"), (2, f"/xrpc/{V2}")])
-def test_an_old_recording_that_is_played_late_to_every_connection_is_no_gap(store, jetstream, version, path):
+def test_an_old_recording_that_is_played_late_to_every_connection_is_no_gap(
+    store, jetstream, version, path, monkeypatch
+):
+    monkeypatch.setattr(replay_listener, "SILENCE_BEFORE_REPLAY", 30)
     frames = [frame(seq, version, timedelta(days=90)) for seq in (1, 2)]
-    crawl(store.db, until_idle=0.6)
+    crawl(store.db, until_idle=0.5)
     with jetstream(lambda *_: time.sleep(0.3) or frames, path), hosted(store):
         stream_ended(store.db)
     assert (keys(store.db), list_gaps(store.db, "cats")) == ({"1", "2"}, [])
 
 
 def test_what_a_server_sends_in_spite_of_the_cursor_is_kept(store, jetstream):
-    crawl(store.db, until_idle=0.5)
+    crawl(store.db, until_idle=0.3)
     with jetstream(lambda number, _: [frame(number)] if number <= 3 else []), hosted(store):
+        wait_for(lambda: keys(store.db) == {"1", "2", "3"} and list_gaps(store.db, "cats"), 30)
+
+
+@pytest.mark.parametrize(
+    ("heard", "limit"), [([], "duration"), ([1], "until_idle")], ids=["at once", "later"]
+)
+def test_a_timed_crawl_that_ends_on_silent_connections_has_a_gap(store, jetstream, monkeypatch, heard, limit):
+    monkeypatch.setattr(replay_listener, "SILENCE_BEFORE_REPLAY", 0.2)
+    crawl(store.db, **{limit: 0.3})
+    with jetstream(lambda number, _: map(frame, heard if number == 1 else [])), hosted(store):
+        topic = stream_ended(store.db)
+    (gap,) = list_gaps(store.db, "cats")
+    assert abs(gap["start"] - topic.position.time) < timedelta(milliseconds=1)
+    assert gap["end"] == topic.stream_ended_at and len(keys(store.db)) == len(heard)
+
+
+def test_one_silent_connection_is_followed_by_another_that_fills_the_time_in(store, jetstream):
+    frames = [frame(1), frame(2)]
+    crawl(store.db, until_idle=0.3)
+    with jetstream(lambda number, _: {1: frames[:1], 2: []}.get(number, frames)), hosted(store):
         stream_ended(store.db)
-    assert keys(store.db) >= {"1", "2", "3"}
-    assert list_gaps(store.db, "cats")
+    assert (keys(store.db), list_gaps(store.db, "cats")) == ({"1", "2"}, [])
 
 
-def test_a_replay_that_is_slow_to_begin_is_waited_for(store, jetstream):
+def test_a_replay_that_is_slow_to_begin_is_waited_for(store, jetstream, monkeypatch):
+    monkeypatch.setattr(replay_listener, "SILENCE_BEFORE_REPLAY", 30)
     frames = [frame(1), frame(2)]
     crawl(store.db, until_idle=0.5)
-    with jetstream(lambda _, cursor: time.sleep(1.5) or frames if cursor else frames[:1]), hosted(store):
+    with jetstream(lambda _, cursor: time.sleep(1.1) or frames if cursor else frames[:1]), hosted(store):
         stream_ended(store.db)
     assert keys(store.db) == {"1", "2"}
 
 
-def test_a_crawl_ends_although_the_server_keeps_hanging_up(store, jetstream, monkeypatch):
-    monkeypatch.setattr(replay_listener, "PATIENCE", timedelta(seconds=2.5))
+@pytest.mark.parametrize(
+    ("limit", "reason"), [("duration", "the time was up"), ("until_idle", "the stream kept failing")]
+)
+def test_a_crawl_ends_although_the_server_keeps_hanging_up(store, jetstream, monkeypatch, limit, reason):
+    monkeypatch.setattr(replay_listener, "PATIENCE", 1.0)
     frames, connections = [frame(1)], []
-    crawl(store.db, duration=0.5)
+    crawl(store.db, **{limit: 0.5})
     with jetstream(lambda number, _: connections.append(number) or frames, stays_open=False), hosted(store):
-        assert stream_ended(store.db).end_reason == "the time was up"
+        assert stream_ended(store.db).end_reason == reason
     assert len(connections) <= 4  # by the fifth, the waits between them are longer than the patience
     assert keys(store.db) == {"1"} and list_gaps(store.db, "cats")
 

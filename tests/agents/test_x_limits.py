@@ -9,7 +9,7 @@ import pytest
 from msgspec import structs
 from pymongo.errors import AutoReconnect
 
-from flockmap.agents import inbox, intake, recovery
+from flockmap.agents import inbox, intake, live_listener, recovery
 from flockmap.domain.clock import Clock
 from flockmap.domain.records import Account
 from flockmap.domain.settings import Settings
@@ -25,7 +25,7 @@ from flockmap.storage.topics import get_topic, list_gaps, record_gap
 from flockmap.storage.wallet import Wallet
 from flockmap.study.crawling import start_crawl
 from flockmap.study.overview import system_status
-from tests.support.bluesky import hosted
+from tests.support.bluesky import hosted, stream_ended
 from tests.support.commands import wait_for
 from tests.support.crawls import agents_running, post_ids, served, work_off
 from tests.support.x_protocol import post, rules_client
@@ -83,6 +83,57 @@ def test_search_seeds_a_new_topic_with_the_latest_posts_for_a_tenth_of_the_budge
     assert post_ids(db, "cats") == {each.id for each in old[-seed.posts :]}
     assert seed.summary() == f"partly searched: {server.billed.posts} more posts, but no retweets"
     assert list_gaps(db, "cats") == []
+
+
+@pytest.mark.parametrize(("days", "extent"), [(7, "searched"), (9, "partly searched")])
+def test_a_seed_is_whole_if_it_goes_as_far_back_as_was_asked(store, days, extent):
+    db, old = store.db, [post(1, created_at=ago(days=8)), post(2, created_at=ago(days=6, hours=23))]
+    start_crawl(db, "cats", keywords=["cats"], look_back=days * 86_400)
+    with served(World(old), PRICES, live=True), hosted(store, "x"):
+        wait_for(lambda: get_topic(db, "cats").seed)
+        work_off(db, "search")
+    assert get_topic(db, "cats").seed.summary() == f"{extent}: 1 more posts, but no retweets"
+
+
+def test_a_stream_that_outruns_the_deletion_of_its_rules_is_cut_within_the_cap(store):
+    db, world = store.db, World([post(number) for number in range(1, 2000)])
+    start_crawl(db, "cats", keywords=["cats"], budget=1.5, max_list=0)
+    with served(world, PRICES, posts_per_second=250) as server, hosted(store, "x"):
+        wait_for(lambda: server.connected)
+        server.fail_next("/rules", 503, times=9)
+        assert stream_ended(db).end_reason == "the budget was reached"
+        wait_for(lambda: not server.connected)
+    assert 0.5 < bill(server) <= get_topic(db, "cats").spent <= 1.5 + 1e-9
+
+
+def test_what_is_sent_while_the_database_holds_the_reader_up_counts_as_spent(store, monkeypatch):
+    db, world, real = store.db, World([post(number) for number in range(1, 2000)]), Wallet.top_up
+
+    def failing_late(wallet, *arguments):
+        if len(server.sent_ids) < 100:
+            return real(wallet, *arguments)
+        time.sleep(0.5)
+        db.topics.update_one({"_id": "cats"}, {"$set": {"state": "paused"}})
+        raise AutoReconnect("down")
+
+    monkeypatch.setattr(Wallet, "top_up", failing_late)
+    start_crawl(db, "cats", keywords=["cats"], max_list=0)
+    with served(world, PRICES, posts_per_second=200) as server, hosted(store, "x"):
+        wait_for(lambda: get_topic(db, "cats").state == "paused" and not server.connected)
+    assert 0.005 * len(post_ids(db, "cats")) + 0.2 < bill(server) <= get_topic(db, "cats").spent
+
+
+def test_until_idle_ends_a_crawl_whose_stream_keeps_failing(store, monkeypatch):
+    monkeypatch.setattr(live_listener, "PATIENCE", 0.5)
+    db = store.db
+    start_crawl(db, "cats", keywords=["cats"], until_idle=1)
+    with served(World([post(1)])) as server, hosted(store, "x"):
+        wait_for(lambda: post_ids(db, "cats"))
+        server.fail_next("/stream", 503, times=9)
+        server.cut_stream()
+        topic = stream_ended(db)
+    assert topic.end_reason == "the stream kept failing"
+    assert list_gaps(db, "cats")[-1]["end"] == topic.stream_ended_at
 
 
 def test_search_fills_a_gap_page_by_page_and_marks_it_as_lacking_retweets(store):
@@ -330,6 +381,15 @@ def test_a_stalled_stream_times_out_and_what_it_missed_lies_in_a_gap(store, monk
         world.publish(missed := post(1, created_at=ago(seconds=7)))  # X delivers that late
         gap = wait_for(lambda: list_gaps(db, "cats"))[0]
     assert gap["start"] < missed.created_at < gap["end"] and not post_ids(db, "cats")
+
+
+def test_a_crawl_that_ends_while_a_sign_of_life_is_overdue_has_a_gap(store, monkeypatch):
+    monkeypatch.setattr(live_listener, "OVERDUE", timedelta(seconds=0.2))
+    start_crawl(store.db, "cats", keywords=["cats"], until_idle=0.4)
+    with served(World([]), window=20), hosted(store, "x"):
+        topic = stream_ended(store.db)
+    (gap,) = list_gaps(store.db, "cats")
+    assert (gap["end"], gap["reason"]) == (topic.stream_ended_at, "the stream had stalled")
 
 
 def test_short_pages_go_on_and_an_expired_token_starts_the_list_again(store):
