@@ -2,11 +2,9 @@
 
 import hashlib
 import threading
-import time
 from base64 import b64encode
 from collections import deque
 from functools import partial
-from http.server import BaseHTTPRequestHandler
 from typing import Any, NamedTuple, Self
 from urllib.parse import parse_qs
 
@@ -16,7 +14,7 @@ from ..domain.clock import Clock
 from .bluesky_api import AppView, Query
 from .bluesky_records import Json, Records
 from .jetstream import V1_PATH, V2_PATH, Log, Subscriber, XrpcError
-from .loopback import HOST, LoopbackServer, reply_head
+from .loopback import HOST, Handler, LoopbackServer, reply_head, within
 from .world import Change, World
 
 LOGGED_REQUESTS = 20_000
@@ -164,9 +162,7 @@ class BlueskyServer:
             handler.reply(error.status, error.body)
 
     def _subscribe(self, handler: "_Handler", subscriber: Subscriber) -> None:
-        grace_ends = time.monotonic() + GRACE_SECONDS
-        while self.subscribers and time.monotonic() < grace_ends:
-            time.sleep(0.005)
+        within(GRACE_SECONDS, lambda: not self.subscribers)
         with self._lock:
             archive, self._unplayed = self._unplayed, range(0)
             for post in map(self.world.post_at, archive):
@@ -180,10 +176,7 @@ class BlueskyServer:
             self.subscribers.remove(subscriber)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
+class _Handler(Handler):
     def __init__(self, bluesky: BlueskyServer, *args: Any) -> None:
         self._bluesky = bluesky
         super().__init__(*args)
@@ -206,6 +199,3 @@ class _Handler(BaseHTTPRequestHandler):
             "sec-websocket-accept": b64encode(digest).decode(),
         }
         self.wfile.write(reply_head(101, head))
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Keep the terminal for the command's own output."""

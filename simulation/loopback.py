@@ -4,19 +4,39 @@ import socket
 import socketserver
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from ..domain.errors import InputError
 
 HOST = "127.0.0.1"
+_STEP = 0.005  # seconds
 
 
 def reply_head(status: int, headers: dict[str, Any]) -> bytes:
     lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     return f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\n{lines}\r\n".encode()
+
+
+def within(seconds: float, condition: Callable[[], object]) -> bool:
+    """Wait for another thread. Steps are counted, so that a pause of the whole process uses up no time."""
+    for _ in range(round(seconds / _STEP)):
+        if condition():
+            return True
+        time.sleep(_STEP)
+    return False
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Keep the terminal for the command's own output."""
 
 
 class FairLock:

@@ -6,14 +6,13 @@ import socket
 from collections import deque
 from dataclasses import replace
 from functools import partial
-from http.server import BaseHTTPRequestHandler
 from typing import Any, NamedTuple, Self
 from urllib.parse import parse_qsl
 
 from msgspec.json import encode
 
 from ..domain.errors import InputError
-from .loopback import HOST, FairLock, LoopbackServer, reply_head
+from .loopback import HOST, FairLock, Handler, LoopbackServer, reply_head, within
 from .world import World
 from .x_limits import REQUEST_LIMITS, Billed, RateLimit
 from .x_parameters import MAX_PAGE, Query
@@ -213,7 +212,7 @@ class XServer:
 
     def _serve_stream(self, handler: "_Handler", query: Query, headers: dict[str, int]) -> None:
         writer = MessageWriter(self.world, query)
-        if not self._stream.slot.acquire(timeout=SLOT_GRACE_SECONDS):
+        if not within(SLOT_GRACE_SECONDS, partial(self._stream.slot.acquire, blocking=False)):
             self.second_connections += 1
             raise too_many_connections()
         try:
@@ -227,10 +226,7 @@ class XServer:
             self._stream.slot.release()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
+class _Handler(Handler):
     def __init__(self, x_server: XServer, *args: Any) -> None:
         self._x_server = x_server
         super().__init__(*args)
@@ -255,9 +251,6 @@ class _Handler(BaseHTTPRequestHandler):
         self.close_connection = True
         self.wfile.write(_head(200, headers | {"transfer-encoding": "chunked"}))
         return self.connection
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Keep the terminal for the command's own output."""
 
 
 def _head(status: int, headers: Json) -> bytes:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -84,6 +85,7 @@ class _Storm:
         self._deployment, self._crowds, self._luck, self._db = deployment, crowds, luck, deployment.store.db
         self._x, self._bluesky, self._servers = x, bluesky, {"x": x, "bluesky": bluesky}
         self._quiet, self._over = threading.Event(), threading.Event()
+        self._publisher = threading.Thread(target=self._publish, daemon=True)
         self._follows: dict[str, set[tuple[str, str]]] = {name: set() for name in PLATFORMS}
         self._runs: set[str] = set()
         self._began = datetime.now(UTC)
@@ -99,7 +101,7 @@ class _Storm:
         self._deployment.start("agents")
         for crowd in self._crowds.values():
             crowd.introduce()
-        threads = [threading.Thread(target=work, daemon=True) for work in (self._publish, self._watch)]
+        threads = [self._publisher, threading.Thread(target=self._watch, daemon=True)]
         for thread in threads:
             thread.start()
         try:
@@ -177,21 +179,34 @@ class _Storm:
         db = self._db
         self._wait_for_streams()
         self._quiet.set()
-        time.sleep(0.2)
-        for name, crowd in self._crowds.items():
-
-            def has_caught_up(name: str = name, crowd: Crowd = crowd) -> bool:
-                crowd.introduce()
-                time.sleep(1)
-                return bool(db.posts.find_one({"id": self._served_id(name, next(reversed(crowd.wanted)))}))
-
-            wait_for(has_caught_up, f"the last posts on {name}")
-            wait_for(lambda name=name: steering.stop(db, name), "the database")
+        self._publisher.join()
+        for name in PLATFORMS:
+            wait_for(partial(self._has_caught_up, name), f"the last posts on {name}")
+            wait_for(partial(steering.stop, db, name), "the database")
         wait_for(
             lambda: all(get_topic(db, name).state == "done" for name in PLATFORMS),
             "the closing analysis",
             280,
         )
+
+    def _has_caught_up(self, name: str) -> bool:
+        """Publish a last few posts, and tell whether the stream has soon brought them."""
+        crowd = self._crowds[name]
+        crowd.introduce()
+        last, published_at = self._served_id(name, next(reversed(crowd.wanted))), datetime.now(UTC)
+
+        def is_heard() -> bool:
+            # The post alone does not show it: a garbled one before it may be waiting for its replay.
+            topic = get_topic(self._db, name)
+            is_past = topic.heard_at is not None and topic.heard_at > published_at
+            if topic.position:
+                is_past &= topic.position.seq == self._bluesky.log.next_seq - 1
+            return is_past and self._db.posts.find_one({"id": last}) is not None
+
+        try:
+            return wait_for(is_heard, "them", 5)
+        except TimeoutError:
+            return False
 
     def _served_id(self, name: str, post_id: str) -> str:
         return post_id if name == "x" else self._bluesky.records.uri(self._crowds[name].wanted[post_id])
