@@ -13,8 +13,8 @@ from ..storage.tasks import Task, cancel_tasks
 from ..storage.topics import get_topic
 from ..study.analysing import labels_in
 from ..study.comparing import comparison
-from ..study.overview import public_run
 from ..study.requests import Request
+from ..study.run_records import public_run
 from ..study.stored_graphs import StoredDiscussion
 from ..study.stored_runs import load_partition, load_run
 from .awaiting import await_tasks

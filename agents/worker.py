@@ -1,5 +1,6 @@
 """One RQ worker process, started by `Workers` with the arguments ``json|text LOG_LEVEL FIRST_METHOD QUEUE…``."""
 
+import gc
 import logging
 import os
 import signal
@@ -13,6 +14,7 @@ from rq import Worker
 from rq.serializers import JSONSerializer
 
 from ..domain.errors import FlockmapError
+from ..domain.garbage import collect_garbage_rarely
 from ..domain.settings import load_settings
 from ..sources.platforms import PLATFORMS, SIMULATED, open_source
 from ..storage.queues import ANALYSIS, DASHBOARD, lookup_queue
@@ -38,6 +40,8 @@ def serve(queue_names: list[str], first_method: str) -> None:
             open_source(platform, store.settings)
     if {ANALYSIS, DASHBOARD} & set(queue_names):
         import_module(f"{__package__}.web_jobs")
+    if DASHBOARD in queue_names:
+        import_module(f"{__package__}.web_work").load_for_drawing()
     if ANALYSIS in queue_names:
         from ..analysis.warming import warm_up
         from ..study.plans import CLOSING_METHODS
@@ -54,6 +58,7 @@ def serve(queue_names: list[str], first_method: str) -> None:
         maintenance_interval=10,
     )
     running.append(worker)
+    gc.freeze()  # so that no job searches, and thereby copies, what it has inherited
     worker.work(logging_level=logging.getLevelName(log.getEffectiveLevel()))
 
 
@@ -70,6 +75,7 @@ def _exit_with_parent(running: list[Worker]) -> None:
 
 
 if __name__ == "__main__":
+    collect_garbage_rarely()
     log_format, level, first_method, *names = sys.argv[1:]
     if log_format == "json":
         log_as_json(int(level))

@@ -4,8 +4,6 @@ Each module in `commands` is one command, named after the module. It defines `co
 anything heavy inside `command`, so that ``--help`` stays quick.
 """
 
-import atexit
-import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -14,6 +12,7 @@ from typing import Annotated
 import typer
 
 from ..domain.errors import FlockmapError, ServiceError
+from ..domain.garbage import collect_garbage_rarely
 from . import commands
 from .option_groups import spread
 
@@ -59,9 +58,7 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
-    # Loading Numba makes many objects and no garbage. Searching them, also at exit, would add a third to a short run.
-    gc.set_threshold(200_000, 20, 50)
-    atexit.register(gc.freeze)
+    collect_garbage_rarely()
     try:
         build_app(next(iter(sys.argv[1:]), None))(prog_name="flockmap")
     except Exception as error:

@@ -126,7 +126,7 @@ def show_runs(topic: dict[str, Any]) -> None:
     headings = ["run", "method", "graph", "accounts", "links", "groups", "Q", *scored]
     rows = [
         [
-            run["run_id"][-ID_SHOWN:] + "*" * (run["run_id"] == topic.get("default_run")),
+            run["run_id"][-ID_SHOWN:] + "*" * (run["run_id"] == topic["default_run"]),
             run["method"],
             graph_name(run["graph"]).replace(", directed", ""),
             run["graph"]["nodes"],

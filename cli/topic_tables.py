@@ -14,6 +14,8 @@ def show_topic_summary(topic: dict[str, Any]) -> None:
     """Print the object that `study.overview.show_topic` returns."""
     show(f"{topic['topic']} ({topic['platform']}): {state_text(topic)}", "bold")
     show(f"{topic['posts']:,} posts, {topic['accounts']:,} accounts, {topic['labels']:,} labels")
+    if lists := topic["imported_arcs"]:
+        show("Edge lists: " + ", ".join(f"{rows:,} {relation}" for relation, rows in lists.items()))
     if topic["crawl"]:
         show(f"Keywords: {keyword_list(topic['crawl']['keywords'])}")
     if topic["spent"]:

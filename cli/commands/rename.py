@@ -23,7 +23,7 @@ def command(
     """Name a community. The name passes on to the matching community in later runs."""
     from ...storage.runs import read_communities
     from ...study.naming import rename_community
-    from ...study.overview import public_run
+    from ...study.run_records import public_run
     from ...study.topic import StoredTopic
     from ..console import show, show_json
     from ..inputs import is_file, open_store
