@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .detection import Detection
 from .graph import Graph
+from .partitions import ranges
 
 
 class Attention(NamedTuple):
@@ -24,13 +25,11 @@ def attention(graph: Graph, found: Detection, community: int, members: NDArray[A
     """
     is_member = np.zeros(graph.n_nodes, dtype=np.bool_)
     is_member[members] = True
-    leaving = np.repeat(is_member, np.diff(graph.indptr))
-    targets, weights = graph.targets[leaving], graph.weights[leaving]
+    arcs = ranges(graph.indptr[members], graph.indptr[members + 1] - graph.indptr[members])
+    targets, weights = graph.targets[arcs], graph.weights[arcs]
     stays = is_member[targets]
-    linked_by = np.bincount(targets[stays], minlength=graph.n_nodes)
-    received = np.bincount(targets[stays], weights[stays], graph.n_nodes)
-    linked = np.flatnonzero(linked_by)
-    central = linked[np.lexsort((-received[linked], -linked_by[linked]))]
+    linked, target, linked_by = np.unique(targets[stays], return_inverse=True, return_counts=True)
+    order = np.lexsort((-np.bincount(target, weights[stays]), -linked_by))
     destination = np.where(stays, community, found.labels[targets])
     flow = np.bincount(destination + 1, weights, found.n_communities + 1)
-    return Attention(central, linked_by[central], flow[1:], float(flow[0]))
+    return Attention(linked[order], linked_by[order], flow[1:], float(flow[0]))

@@ -1,12 +1,12 @@
 """Whether a graph is more divided than random graphs with the same degrees (Salloum, Chen and Kivelä 2022)."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..domain.errors import InputError, NoLinksError
+from .camps import are_distinct, few_camps, openness
 from .components import components
 from .controversy import random_walk_controversy, two_sides
 from .detection import Detection
@@ -25,34 +25,42 @@ MOST_SHUFFLES = 1000
 FALSE_ALARM = 0.001
 # In a large graph the shuffles hardly vary, and a lead too slight to matter would pass on its z alone.
 LEAST_LEAD = 0.02
+# From this many arcs, shuffles are slow and much alike, so by default the fewest do if they leave no doubt.
+MANY_ARCS = 100_000
+
+
+class _Scores(NamedTuple):
+    modularity: float
+    controversy: float
+    openness: float  # of the cut between the two sides
 
 
 def against_chance(
-    graph: Graph, found: Detection, *, shuffles: int = DEFAULT_SHUFFLES, seed: int = 0
+    graph: Graph, found: Detection, *, shuffles: int | None = None, seed: int = 0
 ) -> dict[str, Any]:
     """Return modularity and random-walk controversy beside those of shuffles, with a verdict, fit for JSON.
 
     The graph's main part and each shuffle of it are partitioned in the same way, without weights, so the
     verdict is about the graph, whichever method was used. The modularity of `found` is given for comparison.
+    By default there are 20 `shuffles`, or 5 of a large graph if those settle the verdict.
     """
-    if not FEWEST_SHUFFLES <= shuffles <= MOST_SHUFFLES:
+    if shuffles is not None and not FEWEST_SHUFFLES <= shuffles <= MOST_SHUFFLES:
         raise InputError(f"Ask for {FEWEST_SHUFFLES} to {MOST_SHUFFLES:,} shuffles, not {shuffles}.")
     if graph.n_nodes == 0:
         raise NoLinksError("The graph has no links to shuffle. Choose another relation, or soft links.")
     result_modularity = modularity(graph, found.labels)
-    main = _main_part(graph.unweighted())
     # Numbers in place of the ids, because copying text would hold up the other threads.
-    main = replace(main, ids=np.arange(main.n_nodes))
-    observed = _scores(main, seed)
-    null = np.array(
-        in_parallel(lambda index: _scores(shuffled(main, random_state(seed, index)), seed), range(shuffles))
-    )
-    clustered = _compared(observed[0], null[:, 0])
-    divided = _compared(observed[1], null[:, 1])
+    main = _main_part(replace(graph.unweighted(), ids=np.arange(graph.n_nodes)))
+    observed, null = _beside_shuffles(main, shuffles, seed)
+    clustered = _compared(observed.modularity, [each.modularity for each in null])
+    divided = _compared(observed.controversy, [each.controversy for each in null])
+    shuffled_openness = float(np.mean([each.openness for each in null]))
     # Any graph made of many separate clusters can be dealt to two distant sides, so controversy is not enough.
-    polarised = divided["beats_chance"] and _has_few_camps(main, seed)
+    polarised = divided["beats_chance"] and any(
+        are_distinct(main, camps, shuffled_openness, seed) for camps in few_camps(main, seed)
+    )
     return {
-        "shuffles": shuffles,
+        "shuffles": len(null),
         "seed": int(seed),
         "accounts": main.n_nodes,
         "modularity": clustered,
@@ -78,30 +86,48 @@ def _main_part(graph: Graph) -> Graph:
     return graph if kept.all() else graph.subgraph(kept[piece])
 
 
-def _has_few_camps(graph: Graph, seed: int) -> bool:
-    details = detect(graph, "stable", seed).details
-    return details["is_stable"] and any(
-        scale["groups"] <= FEW_CAMPS for scale in [details, *details["scales"]]
-    )
+def _beside_shuffles(graph: Graph, shuffles: int | None, seed: int) -> tuple[_Scores, list[_Scores]]:
+    def scores(index: int | None) -> _Scores:
+        return _scores(graph if index is None else shuffled(graph, random_state(seed, index)), seed)
+
+    most = shuffles or DEFAULT_SHUFFLES
+    first = FEWEST_SHUFFLES if shuffles is None and graph.n_edges >= MANY_ARCS else most
+    observed, *null = in_parallel(scores, [None, *range(first)])
+    if not (
+        _is_settled(observed.modularity, [each.modularity for each in null])
+        and _is_settled(observed.controversy, [each.controversy for each in null])
+    ):
+        null += in_parallel(scores, range(first, most))
+    return observed, null
 
 
-def _scores(graph: Graph, seed: int) -> tuple[float, float]:
+def _scores(graph: Graph, seed: int) -> _Scores:
     labels = detect(graph, "leiden", seed).labels
-    return modularity(graph, labels), random_walk_controversy(graph, two_sides(graph, labels))
+    sides = two_sides(graph, labels)
+    return _Scores(modularity(graph, labels), random_walk_controversy(graph, sides), openness(graph, sides))
 
 
-def _compared(observed: float, null: NDArray[np.float64]) -> dict[str, Any]:
+def _margin(null: list[float]) -> float:
+    """Return how far Student's prediction interval for one more shuffle reaches above the mean."""
     from scipy.special import stdtrit
 
-    mean, spread = float(null.mean()), float(null.std(ddof=1))
-    # The upper end of Student's prediction interval for one more shuffle.
-    margin = stdtrit(len(null) - 1, 1 - FALSE_ALARM) * spread * np.sqrt(1 + 1 / len(null))
+    return float(stdtrit(len(null) - 1, 1 - FALSE_ALARM) * np.std(null, ddof=1) * np.sqrt(1 + 1 / len(null)))
+
+
+def _is_settled(observed: float, null: list[float]) -> bool:
+    """Say whether the lead is so far from the least that counts that more shuffles would not change the verdict."""
+    lead, margin = observed - float(np.mean(null)), _margin(null)
+    return lead > max(margin, LEAST_LEAD + margin / 2) or lead < LEAST_LEAD - margin / 2
+
+
+def _compared(observed: float, null: list[float]) -> dict[str, Any]:
+    mean, spread = float(np.mean(null)), float(np.std(null, ddof=1))
     return {
         "observed": observed,
         "null_mean": mean,
         "null_spread": spread,
         "z": (observed - mean) / spread if spread > 1e-12 else None,
-        "beats_chance": bool(observed - mean > max(margin, LEAST_LEAD)),
+        "beats_chance": bool(observed - mean > max(_margin(null), LEAST_LEAD)),
     }
 
 
@@ -120,6 +146,6 @@ def _verdict(clustered: bool, divided: bool, polarised: bool) -> str:
     if divided:
         verdict += (
             " Controversy does beat chance, but that alone is not polarisation: no stable division into "
-            f"2 to {FEW_CAMPS} camps was found."
+            f"2 to {FEW_CAMPS} distinct camps was found."
         )
     return verdict

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..domain.errors import InputError
 from .detection import UNASSIGNED, Detection
 from .graph import Graph
+from .partitions import pair_counts
 from .registry import detect
 from .threads import in_parallel
 
@@ -50,9 +51,9 @@ def as_counterparts(labels: NDArray[np.int32], reference: NDArray[np.int32]) -> 
     run that splits a community, or merges two, agrees only about the larger part.
     """
     both = (labels != UNASSIGNED) & (reference != UNASSIGNED)
-    pairs, shared = np.unique((labels.astype(np.int64) << 32 | reference)[both], return_counts=True)
-    pairs = pairs[np.argsort(-shared, kind="stable")]
-    ours, theirs = pairs >> 32, pairs.astype(np.int32)
+    ours, theirs, shared = pair_counts(labels[both], reference[both])
+    order = np.lexsort((theirs, ours, -shared))
+    ours, theirs = ours[order], theirs[order]
     mutual = _is_first(ours) & _is_first(theirs)
     # The spare last slot is the one that UNASSIGNED indexes.
     number = np.full(labels.max(initial=0) + 2, UNASSIGNED, dtype=np.int32)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .compiling import kernel
 from .detection import Memberships
+from .engine.levels import intersection, of_groups, singletons, sorted_by
 from .links import find
 from .partitions import ranges, run_starts, sorted_pairs
 
@@ -61,9 +62,12 @@ def _by_node(cover: Memberships) -> Memberships:
 def _cells(a: Memberships, b: Memberships, n_nodes: int) -> _Cells:
     starts = run_starts(b.nodes, n_nodes)
     counts = np.diff(starts)[a.nodes]
-    in_a = np.repeat(a.communities, counts).astype(np.int64)
-    keys, cells = np.unique(in_a << 32 | b.communities[ranges(starts[a.nodes], counts)], return_inverse=True)
-    return _Cells(Memberships(np.repeat(a.nodes, counts), cells.astype(np.int32)), *np.divmod(keys, 2**32))
+    columns = np.repeat(a.communities, counts), b.communities[ranges(starts[a.nodes], counts)]
+    in_a, in_b = (column.view(np.uint32) for column in columns)
+    cells = intersection(in_a, in_b)
+    n_cells = int(cells.max()) + 1 if len(cells) else 0
+    cover = Memberships(np.repeat(a.nodes, counts), cells.view(np.int32))
+    return _Cells(cover, *(of_groups(column, cells, n_cells).astype(np.int64) for column in (in_a, in_b)))
 
 
 def _explained(
@@ -119,13 +123,13 @@ def _pairs_sharing(
     _, first, copies = np.unique(np.diff(running[starts])[overlapping], return_index=True, return_counts=True)
     kinds = overlapping[first]
     communities = cover.communities[ranges(starts[kinds], counts[kinds])]
-    holders = np.repeat(np.arange(len(kinds)), counts[kinds])
+    holders = np.repeat(np.arange(len(kinds), dtype=np.int32), counts[kinds])
     sharing = np.zeros(counts.max(initial=1) + 1, dtype=np.int64)
     alike = _count_overlaps(
         run_starts(holders, len(kinds)),
         communities,
         run_starts(communities, len(sizes)),
-        sorted_pairs(communities, holders)[1],
+        holders.take(sorted_by(communities.view(np.uint32), singletons(len(holders)), len(sizes))[0]),
         copies,
         np.zeros(len(sizes), dtype=np.int64) if family is None else family,
         sharing,

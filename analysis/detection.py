@@ -51,7 +51,7 @@ class Detection(Grouping):
     @cached_property
     def memberships(self) -> Memberships:
         """Every membership, ordered by community and then by node. Unassigned nodes have none."""
-        nodes, communities = _memberships(self)
+        nodes, communities = memberships_of(self)
         keys = np.sort(communities.astype(np.int64) << 32 | nodes)
         return Memberships(keys.astype(np.int32), (keys >> 32).astype(np.int32))
 
@@ -61,7 +61,8 @@ class Detection(Grouping):
         return np.split(self.ids[self.memberships.nodes], np.cumsum(self.sizes))[:-1]
 
 
-def _memberships(grouping: Grouping) -> Memberships:
+def memberships_of(grouping: Grouping) -> Memberships:
+    """Return every membership, in the order that is at hand: that of the cover, or else of the nodes."""
     if grouping.cover is not None:
         return grouping.cover
     nodes = np.flatnonzero(grouping.labels != UNASSIGNED).astype(np.int32)

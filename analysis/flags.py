@@ -5,6 +5,7 @@ import numpy as np
 from .components import components
 from .detection import UNASSIGNED, Detection
 from .graph import Graph
+from .partitions import pair_counts
 
 GIANT_SHARE = 0.8
 ALONE_SHARE = 0.5
@@ -39,10 +40,10 @@ def _follows_components(graph: Graph, found: Detection) -> bool:
 
     Pieces that are wholly unassigned do not count, so leaving out the small ones hides nothing.
     """
-    component, assigned = components(graph).astype(np.int64), found.labels != UNASSIGNED
+    component, assigned = components(graph), found.labels != UNASSIGNED
     if component.max() == 0 or not assigned.any():
         return False
-    cells, counts = np.unique((component << 32 | found.labels)[assigned], return_counts=True)
-    starts = np.flatnonzero(np.diff(cells >> 32, prepend=-1))
-    in_touched_pieces = np.bincount(component)[cells[starts] >> 32].sum()
-    return bool(np.maximum.reduceat(counts, starts).sum() >= COMPONENT_SHARE * in_touched_pieces)
+    pieces, _, counts = pair_counts(component[assigned], found.labels[assigned])
+    in_largest = np.zeros(component.max() + 1, dtype=np.int64)
+    np.maximum.at(in_largest, pieces, counts)
+    return bool(in_largest.sum() >= COMPONENT_SHARE * np.bincount(component)[in_largest > 0].sum())

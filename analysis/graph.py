@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..domain.errors import InputError
+from .detection import UNASSIGNED
 from .numbering import number_accounts, split_pairs
 from .rows import Rows, as_matrix, as_rows, compress
 
@@ -152,12 +153,15 @@ class Graph:
         """Return the links among `nodes` (positions or a mask). Those left with no link drop out."""
         inside = np.zeros(self.n_nodes, dtype=np.bool_)
         inside[nodes] = True
-        sources = self.sources
-        kept = inside[sources] & inside[self.targets]
-        indptr = _row_starts(sources[kept], self.n_nodes)
-        part = replace(self, indptr=indptr, targets=self.targets[kept], weights=self.weights[kept])
-        part = part._without_unlinked()
-        return replace(part, self_arcs=0, unlinked=int(np.count_nonzero(inside)) - part.n_nodes)
+        part = self.inside_groups(np.where(inside, np.int8(0), np.int8(UNASSIGNED)))
+        return replace(part, ids=self.ids[part.ids], unlinked=int(np.count_nonzero(inside)) - part.n_nodes)
+
+    def inside_groups(self, labels: NDArray[np.integer[Any]]) -> Self:
+        """Return the links inside the groups, with positions in this graph for ids. -1 is no group."""
+        homes = np.repeat(labels, np.diff(self.indptr))
+        kept = np.flatnonzero((homes == labels.take(self.targets)) & (homes != UNASSIGNED))
+        rows = np.searchsorted(kept, self.indptr), self.targets.take(kept), self.weights.take(kept)
+        return type(self)(np.arange(self.n_nodes), *rows, self.directed)._without_unlinked()
 
     def _mirrored(self, merge: Callable[[Any, Any], Any]) -> Rows:
         arcs = as_matrix(self.outgoing)
@@ -201,9 +205,3 @@ def _checked_weights(weights: ArrayLike, n_arcs: int) -> NDArray[np.float64]:
             "Divide them all by the same number, which does not change the communities."
         )
     return checked
-
-
-def _row_starts(sources: NDArray[Any], n_nodes: int) -> NDArray[np.int64]:
-    indptr = np.zeros(n_nodes + 1, dtype=np.int64)
-    np.cumsum(np.bincount(sources, minlength=n_nodes), out=indptr[1:])
-    return indptr

@@ -50,7 +50,26 @@ def run_starts(owners: NDArray[Any], n_owners: int) -> NDArray[np.int64]:
     return np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=n_owners))])
 
 
+def pair_counts(first: NDArray[Any], second: NDArray[Any]) -> tuple[NDArray[np.int64], ...]:
+    """Return the distinct pairs of labels from 0 up, as two columns in no set order, and how often each occurs."""
+    # Two partitions of one graph mostly agree. Those with their label's usual partner need no sorting.
+    partner = np.zeros(first.max(initial=0) + 1, dtype=second.dtype)
+    partner[first] = second
+    is_other = partner.take(first) != second
+    others = first[is_other].astype(np.int64)
+    counts = np.bincount(first, minlength=len(partner)) - np.bincount(others, minlength=len(partner))
+    used = np.flatnonzero(counts)
+    keys, other_counts = np.unique(others << 32 | second[is_other], return_counts=True)
+    return (
+        np.append(used, keys >> 32),
+        np.append(partner[used], keys % 2**32),
+        np.append(counts[used], other_counts),
+    )
+
+
 def sorted_pairs(first: NDArray[Any], second: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """Return two columns of 32-bit numbers, ordered by the first and then by the second."""
-    keys = np.sort(first.astype(np.int64) << 32 | second)
+    keys = first.astype(np.int64) << 32 | second
+    if np.any(keys[1:] < keys[:-1]):
+        keys.sort()
     return (keys >> 32).astype(np.int32), keys.astype(np.int32)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..domain.errors import InputError
-from .agreement import ami, ari, nmi
+from .contingency import ami, ari, nmi
 from .detection import UNASSIGNED, Detection
 
 LEFT_OUT = frozenset({"", "ambiguous"})

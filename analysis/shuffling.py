@@ -6,9 +6,11 @@ from numpy.typing import NDArray
 from .compiling import kernel
 from .graph import Graph
 from .randomness import RandomState, next_below, shuffle
+from .rows import as_matrix
 
-# Each attempt involves two links, so a link is drawn about ten times.
-ATTEMPTS_A_LINK = 5
+# A swap moves two links, so this rewires each about five times. Where most swaps are refused, the sweeps run out.
+SWAPS_A_LINK = 2.5
+MOST_SWEEPS = 5
 _EMPTY = -1
 
 
@@ -20,14 +22,15 @@ def shuffled(graph: Graph, state: RandomState) -> Graph:
     The result is connected as far as the degrees allow. A sparse graph that shed fragments would be left with
     a denser core, and any connected graph, even a random one, would look divided beside that.
     """
-    sources, targets = graph.sources, graph.targets
-    keys = np.minimum(sources, targets).astype(np.int64) << 32 | np.maximum(sources, targets)
-    pairs, first, n_arcs = np.unique(keys, return_index=True, return_counts=True)
-    table = np.full(2 ** (3 * len(pairs)).bit_length(), _EMPTY, dtype=np.int64)
-    _fill(table, pairs)
-    order = np.argsort(n_arcs, kind="stable")
-    links, is_mutual = np.column_stack([sources, targets])[first[order]], n_arcs[order] == 2
-    n_one_way = np.count_nonzero(~is_mutual)
+    arcs = as_matrix(graph.unweighted().outgoing)
+    returned = arcs.multiply(arcs.T)
+    one_way, mutual = (
+        np.column_stack(kind.nonzero()).astype(np.int32) for kind in (arcs - returned, returned)
+    )
+    links, n_one_way = np.concatenate([one_way, mutual[mutual[:, 0] < mutual[:, 1]]]), len(one_way)
+    is_mutual = np.arange(len(links)) >= n_one_way
+    table = np.full(2 ** (3 * len(links)).bit_length(), _EMPTY, dtype=np.int64)
+    _fill(table, links)
     _swap(links[:n_one_way], False, table, state)
     _swap(links[n_one_way:], True, table, state)
     while _attach_fragments(links, is_mutual, graph.n_nodes, state):
@@ -90,8 +93,11 @@ def _root(parent: NDArray[np.int32], node: int) -> int:
 @kernel
 def _swap(links: NDArray[np.int32], either_end: bool, table: NDArray[np.int64], state: RandomState) -> None:
     """Turn a→b and c→d into a→d and c→b, unless that would repeat a link or join a node to itself."""
-    for attempt in range(ATTEMPTS_A_LINK * len(links)):
+    swaps = 0
+    for attempt in range(MOST_SWEEPS * len(links)):
         one, other = attempt % len(links), next_below(state, len(links))
+        if one == 0 and swaps >= SWAPS_A_LINK * len(links):
+            return
         end = next_below(state, 2) if either_end else 1
         a, b, c, d = links[one, 0], links[one, 1], links[other, 1 - end], links[other, end]
         if a == d or c == b or table[_slot(table, _key(a, d))] >= 0 or table[_slot(table, _key(c, b))] >= 0:
@@ -101,6 +107,7 @@ def _swap(links: NDArray[np.int32], either_end: bool, table: NDArray[np.int64], 
         for key in (_key(a, d), _key(c, b)):
             table[_slot(table, key)] = key
         links[one, 1], links[other, end] = d, b
+        swaps += 1
 
 
 @kernel
@@ -123,8 +130,9 @@ def _slot(table: NDArray[np.int64], key: np.int64) -> int:
 
 
 @kernel
-def _fill(table: NDArray[np.int64], keys: NDArray[np.int64]) -> None:
-    for key in keys:
+def _fill(table: NDArray[np.int64], links: NDArray[np.int32]) -> None:
+    for link in range(len(links)):
+        key = _key(links[link, 0], links[link, 1])
         table[_slot(table, key)] = key
 
 

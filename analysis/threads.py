@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from numba.core import config
-
 Piece = TypeVar("Piece")
 Outcome = TypeVar("Outcome")
 
 
 def thread_count() -> int:
     """Return how many cores this process may use, or NUMBA_NUM_THREADS if that is set."""
+    from numba.core import config  # on use, since commands that only read results never load Numba
+
     return config.NUMBA_NUM_THREADS  # pyright: ignore[reportAttributeAccessIssue]
 
 

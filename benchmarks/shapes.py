@@ -67,6 +67,17 @@ def blocks(
     return Planted(graph.unweighted(), truth[np.argsort(ids)[graph.ids]].astype(np.int32))
 
 
+def beside_a_clique(planted: Planted, size: int, *, weight: float = 1.0, seed: int = 0) -> Planted:
+    """Add a group in which each account has an arc of this `weight` to half of the others, and few beyond."""
+    graph, groups = planted
+    random, n_nodes = np.random.default_rng(seed), graph.n_nodes
+    inside = n_nodes + np.argwhere(random.random((size, size)) < 0.5)
+    across = random.integers([0, n_nodes], [n_nodes, n_nodes + size], (n_nodes // 10, 2))
+    arcs = np.concatenate([inside, across, np.column_stack([graph.sources, graph.targets])])
+    joined = Graph.from_arcs(arcs, np.where(np.arange(len(arcs)) < len(inside), weight, 1))
+    return Planted(joined, np.append(groups, np.full(size, groups.max() + 1))[joined.ids])
+
+
 def _falling(largest: int, count: int, power: float) -> list[int]:
     return [round(largest / rank**power) for rank in range(1, count + 1)]
 
@@ -90,6 +101,15 @@ SHAPES: dict[str, Callable[[int], Planted]] = {
     "200 small groups": lambda seed: blocks([25] * 200, 6, 0.3, seed=seed),
     "150 groups of falling size": lambda seed: blocks(_falling(500, 150, 0.6), 8, 0.35, tail=2.5, seed=seed),
     "4 tiny groups": lambda seed: blocks([20] * 4, 6, 0.2, seed=seed),
+    "8 small groups beside a very dense one": lambda seed: beside_a_clique(
+        blocks([40] * 8, 5, 0.1, seed=seed), 300, seed=seed
+    ),
+    "20 small groups beside a very heavy one": lambda seed: beside_a_clique(
+        blocks([25] * 20, 5, 0.1, seed=seed), 100, weight=1000, seed=seed
+    ),
+    "2 sparse camps beside a very dense group": lambda seed: beside_a_clique(
+        blocks([2000, 1500], 2.5, 0.05, tail=2.1, seed=seed), 400, seed=seed
+    ),
 }
 
 STRUCTURELESS: dict[str, Callable[[int], Planted]] = {

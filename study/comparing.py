@@ -6,7 +6,6 @@ from itertools import combinations
 from typing import Any
 
 from ..analysis import METHODS, Detection
-from ..analysis.agreement import agreement
 from ..analysis.registry import check_seed, method_parameters
 from ..analysis.threads import in_parallel
 from ..domain.errors import FlockmapError, InputError
@@ -72,6 +71,8 @@ def comparison(
     runs: list[dict[str, Any]], found: Sequence[Detection], failed: list[dict[str, Any]]
 ) -> dict[str, Any]:
     """Return the object that ``compare --json`` prints."""
+    from ..analysis.agreement import agreement  # on use, since it loads Numba
+
     pairs = list(combinations(found, 2))
     scores = in_parallel(lambda pair: agreement(*pair), pairs)
     agreements = [

@@ -57,7 +57,7 @@ def _walk(
     waiting: Floats,
     visits: Floats,
 ) -> None:
-    """Pass the waiting walkers on until none is left. Their visits are PageRank, up to scale."""
+    """Pass the waiting walkers on until none is left. Away from dead ends, their visits are PageRank, up to scale."""
     for _ in range(MOST_SWEEPS):
         under_way = 0.0
         for node in range(len(visits)):
@@ -66,6 +66,8 @@ def _walk(
             for arc in range(indptr[node], indptr[node + 1]):
                 waiting[targets[arc]] += (1 - TELEPORT) * walkers * chances[arc]
         for node in range(len(visits)):
+            # Those at a dead end take no further step, and counting them would only disturb the guess below.
+            waiting[node] *= indptr[node] < indptr[node + 1]
             under_way += waiting[node]
         # Guess that those under way will behave like all before them. Only the error of that guess is left
         # waiting, which in a well-knit graph fades much sooner than the walkers would.

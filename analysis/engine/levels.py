@@ -74,6 +74,17 @@ def of_groups(values: Labels, labels: Labels, n_groups: int) -> Labels:
     return shared
 
 
+def intersection(first: Labels, second: Labels) -> Labels:
+    """Number, from 0, the groups of nodes that share both labels, in order of the first and the second."""
+    order = singletons(len(first))
+    for labels in (second, first):
+        order = sorted_by(labels, order, int(labels.max(initial=0)) + 1)[0]
+    differs = (np.diff(first.take(order)) != 0) | (np.diff(second.take(order)) != 0)
+    both = np.zeros_like(first)
+    both[order[1:]] = np.cumsum(differs, dtype=np.uint32)
+    return both
+
+
 def group_masses(level: Level, labels: Labels, n_groups: int) -> Floats:
     totals = np.zeros((n_groups, level.masses.shape[1]))
     _add_masses(level.masses, labels, totals)
@@ -87,7 +98,7 @@ def visiting_order(level: Level, state: RandomState) -> Labels:
     shuffle(state, runs)
     shuffled = (runs.view(np.uint32)[:, None] * np.uint32(run) + singletons(run)).ravel()
     octaves = np.frexp(level.degrees.astype(np.float32))[1].view(np.uint32)
-    return _sorted_by(octaves, shuffled[shuffled < level.n_nodes], 64)[0]
+    return sorted_by(octaves, shuffled[shuffled < level.n_nodes], 64)[0]
 
 
 def fold_leaves(level: Level) -> tuple[Level, Labels]:
@@ -103,7 +114,7 @@ def fold_leaves(level: Level) -> tuple[Level, Labels]:
 
 def aggregate(level: Level, labels: Labels, n_groups: int) -> Level:
     """Merge each group into one node. Links inside a group drop out, and those between two groups add up."""
-    members, starts = _sorted_by(labels, singletons(level.n_nodes), n_groups)
+    members, starts = sorted_by(labels, singletons(level.n_nodes), n_groups)
     indptr = np.zeros(n_groups + 1, dtype=np.uint64)
 
     def merge(groups: tuple[int, int]) -> tuple[Labels, Floats]:
@@ -123,7 +134,7 @@ def aggregate(level: Level, labels: Labels, n_groups: int) -> Level:
     return Level(indptr.cumsum(), targets, weights, group_masses(level, labels, n_groups))
 
 
-def _sorted_by(keys: Labels, nodes: Labels, n_keys: int) -> tuple[Labels, Labels]:
+def sorted_by(keys: Labels, nodes: Labels, n_keys: int) -> tuple[Labels, Labels]:
     """Sort all the nodes by key, keeping their order within each. Return them and where each key starts."""
     ordered, starts = np.empty_like(nodes), np.zeros(n_keys + 2, dtype=np.uint32)
     _counting_sort(keys, nodes, starts, ordered)

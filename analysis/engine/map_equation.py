@@ -13,11 +13,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..compiling import kernel
 from .levels import Floats, Label, Labels, Level, of_groups
-from .prefetch import AHEAD, prefetch_row
+from .queue import Queue, queue_neighbours, queue_of, take_turn
 
 VISITS, SURPLUS, CUT = range(3)
 ENTRY, EXIT, BITS = 1, 2, 3  # with VISITS, the columns of a table of modules
@@ -55,8 +54,8 @@ class MapEquation:
         modules = module_table(level, labels, n_nodes)
         # A module is named after a member, so the node of that number tells its parent.
         index = self.exits + np.bincount(self.parents, modules[:, ENTRY], len(self.exits))
-        scratch = np.ones(n_nodes, np.bool_), np.zeros(n_nodes), np.empty(n_nodes + 2, np.uint32)
-        _move(level, labels, self.parents, index, modules, order.copy(), *scratch, np.zeros(4 * n_nodes + 8))
+        scratch = np.zeros(n_nodes), np.empty(n_nodes + 2, np.uint32), np.zeros(4 * n_nodes + 8)
+        _move(level, labels, self.parents, index, modules, queue_of(order, n_nodes), *scratch)
 
 
 def plogp(shares: Floats) -> Floats:
@@ -125,24 +124,18 @@ def _move(
     parents: Labels,
     index: Floats,
     modules: Floats,
-    queue: Labels,
-    queued: NDArray[np.bool_],
+    queue: Queue,
     weight_to: Floats,
     touched: Labels,
     terms: Floats,
 ) -> None:
     indptr, targets, weights, masses = level
-    n_nodes = len(labels)
-    head, tail, waiting = 0, 0, n_nodes
-    for _ in range(MOST_SWEEPS * n_nodes):
+    head, waiting = np.int64(0), len(labels)
+    for _ in range(MOST_SWEEPS * len(labels)):
         if not waiting:
             break
-        if waiting > AHEAD and head + AHEAD < n_nodes:
-            prefetch_row(indptr, targets, weights, queue[head + AHEAD])
-        node = queue[head]
-        head = head + 1 if head + 1 < n_nodes else 0
+        node, head = take_turn(queue, head, waiting, level)
         waiting -= 1
-        queued[node] = False
         home = touched[0] = labels[node]
         count, crossing, inside = 1, masses[node, CUT], 0.0
         weight_to[home] = 1.0  # so that it is not listed again
@@ -190,10 +183,4 @@ def _move(
         index[parents[node]] += inside - best_weight
         _adjust(modules, home, -visits, inside - entry, inside - exit, home_bits)
         _adjust(modules, best, visits, entry - best_weight, exit - best_weight, best_bits)
-        for link in range(indptr[node], indptr[node + 1]):
-            neighbour = targets[link]
-            if not queued[neighbour] and labels[neighbour] != best:
-                queued[neighbour] = True
-                queue[tail] = neighbour
-                tail = tail + 1 if tail + 1 < n_nodes else 0
-                waiting += 1
+        waiting = queue_neighbours(queue, head, waiting, level, labels, node)

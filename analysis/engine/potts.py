@@ -43,6 +43,11 @@ def modularity_level(graph: Graph, resolution: float) -> Level:
     return first_level(graph.both_ways, masses)
 
 
+def at_resolution(level: Level, resolution: float) -> Level:
+    """Return the level with its resolution multiplied by this one."""
+    return level._replace(masses=level.masses * math.sqrt(resolution))
+
+
 def folded_modularity_level(graph: Graph, resolution: float) -> tuple[Level, Labels]:
     """Return the level to search, and each node's place there.
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..compiling import kernel
 from .levels import Floats, Label, Labels, Level, group_masses, singletons
 from .prefetch import AHEAD, prefetch_row
+from .queue import Queue, queue_neighbours, queue_of, take_turn
 
 # A smaller gain, as a share of the node's strength, is a rounding error.
 LEAST_GAIN = 1e-10
@@ -19,11 +20,8 @@ ALONE = 2**32 - 1
 
 def move_nodes(level: Level, labels: Labels, nodes: Labels, *, revisit: bool) -> None:
     """Move each of `nodes` to its best community and, with `revisit`, go on until their neighbours rest."""
-    queue, queued = np.empty(level.n_nodes, dtype=np.uint32), np.zeros(level.n_nodes, dtype=np.bool_)
-    queue[: len(nodes)] = nodes
-    queued[nodes if revisit else nodes[:0]] = True
     totals = group_masses(level, labels, level.n_nodes)
-    _move(level, labels, totals, queue, len(nodes), queued, revisit, *_scratch(level))
+    _move(level, labels, totals, queue_of(nodes, level.n_nodes), len(nodes), revisit, *_scratch(level))
 
 
 def sow(level: Level, labels: Labels, nodes: Labels) -> None:
@@ -88,24 +86,18 @@ def _move(
     level: Level,
     labels: Labels,
     totals: Floats,
-    queue: Labels,
+    queue: Queue,
     waiting: int,
-    queued: NDArray[np.bool_],
     revisit: bool,
     weight_to: Floats,
     others: Labels,
     amounts: Floats,
 ) -> None:
     indptr, targets, weights, masses = level
-    n_nodes = len(labels)
-    head, tail = 0, waiting % n_nodes
+    head = np.int64(0)
     while waiting:
-        if waiting > AHEAD and head + AHEAD < n_nodes:
-            prefetch_row(indptr, targets, weights, queue[head + AHEAD])
-        node = queue[head]
-        head = head + 1 if head + 1 < n_nodes else 0
+        node, head = take_turn(queue, head, waiting, level)
         waiting -= 1
-        queued[node] = False
         home, count, strength, inside = labels[node], np.uint64(0), 0.0, 0.0
         for link in range(indptr[node], indptr[node + 1]):
             other, weight = labels[targets[link]], weights[link]
@@ -130,15 +122,8 @@ def _move(
             continue
         labels[node] = best
         _transfer(totals, home, best, sent, received)
-        if not revisit:
-            continue
-        for link in range(indptr[node], indptr[node + 1]):
-            neighbour = targets[link]
-            if not queued[neighbour] and labels[neighbour] != best:
-                queued[neighbour] = True
-                queue[tail] = neighbour
-                tail = tail + 1 if tail + 1 < n_nodes else 0
-                waiting += 1
+        if revisit:
+            waiting = queue_neighbours(queue, head, waiting, level, labels, node)
 
 
 @kernel

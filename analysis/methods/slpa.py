@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from ...domain.errors import InputError
 from ..compiling import kernel
-from ..components import connected_pieces, split_disconnected
-from ..detection import Grouping, Memberships
+from ..components import components, connected_pieces, split_disconnected
+from ..detection import UNASSIGNED, Grouping, Memberships
 from ..graph import Graph
 from ..links import find, inner_links, simple_links
 from ..partitions import run_starts, sorted_pairs
@@ -59,7 +59,16 @@ def _listen(graph: Graph, seed: int, rounds: int, threshold: float) -> tuple[NDA
     """Return each node's main label, with no node left alone, and its frequent labels."""
     if not 1 <= rounds <= MOST_ROUNDS:
         raise InputError(f"The number of rounds must be from 1 to {MOST_ROUNDS:,}, not {rounds}.")
-    main, frequent = remembered_labels(graph, seed, rounds, threshold)
+    # A star always ends as one community, so only the other components need to listen.
+    main = components(graph)
+    is_star = np.bincount(main, np.diff(graph.both_ways.indptr) > 1) <= 1
+    rest = graph.inside_groups(np.where(is_star[main], UNASSIGNED, 0))
+    nodes, names = rest.ids.astype(np.int32), np.empty(len(is_star), dtype=np.int32)
+    names[main] = np.arange(graph.n_nodes)
+    main, frequent = names[main], Memberships(nodes, nodes)
+    if len(nodes):
+        heard, often = remembered_labels(rest, seed, rounds, threshold)
+        main[nodes], frequent = nodes[heard], Memberships(nodes[often.nodes], nodes[often.communities])
     pieces = split_disconnected(graph, main)
     label_of_piece = np.empty(graph.n_nodes, dtype=np.int32)
     label_of_piece[pieces] = main

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...domain.errors import InputError
-from ..agreement import ari
+from ..contingency import ari
 from ..sizes import FEW_CAMPS
 from .stable_evidence import Evidence
 from .stable_scales import Scale
@@ -32,7 +32,7 @@ class Choice(NamedTuple):
 
 def choose(scales: list[Scale]) -> Choice:
     """Return the best of the scales that are stable and supported by the links, or else resolution 1."""
-    if sound := [scale for scale in scales if _is_stable(scale) and _is_supported(scale)]:
+    if sound := [scale for scale in scales if _is_sound(scale)]:
         plainest = max((scale.evidence for scale in sound), key=lambda evidence: evidence.plain_saving)
         chosen = _best([scale for scale in sound if not _falls_short(scale.evidence, plainest)])
         if chosen.evidence.plain_saving > 0:
@@ -46,6 +46,11 @@ def choose(scales: list[Scale]) -> Choice:
         "read these groups as one of many possible divisions, not as camps."
     )
     return Choice(plain, False, note)
+
+
+def has_scale_with(groups: int, scales: list[Scale]) -> bool:
+    """Say whether a stable, supported scale has that many large groups."""
+    return any(scale.n_large == groups and _is_sound(scale) for scale in scales)
 
 
 def choose_for(groups: int, scales: list[Scale]) -> Choice:
@@ -106,6 +111,10 @@ def _is_like(scale: Scale, best: Scale) -> bool:
     """Say whether two scales have the same groups. Where there are only a few, a blurred edge is allowed."""
     least = STABLE if best.n_large <= FEW_CAMPS else 0.98
     return scale.n_large == best.n_large and ari(scale.sampled, best.sampled) >= least
+
+
+def _is_sound(scale: Scale) -> bool:
+    return _is_stable(scale) and _is_supported(scale)
 
 
 def _is_stable(scale: Scale) -> bool:

@@ -29,11 +29,13 @@ class Weigher:
     def __init__(self, graph: Graph, in_main: NDArray[np.bool_], folded: Level, hosts: Labels) -> None:
         rows = graph.both_ways
         degrees = np.diff(rows.indptr)
-        self.links_an_account = degrees.sum(where=in_main) / 2 / np.count_nonzero(in_main)
+        self.n_links = degrees.sum(where=in_main) / 2
         self.level = folded
         if graph.weighted:
             # At face value a few very heavy links would be proof of groups, even in a random graph.
-            rows = rows._replace(weights=np.log1p(rows.weights / np.median(rows.weights)))
+            # The unit is a typical account's lightest link: the median link may well lie in one dense group.
+            unit = np.median(np.minimum.reduceat(rows.weights, rows.indptr[:-1]))
+            rows = rows._replace(weights=np.logaddexp(0, np.log(rows.weights) - np.log(unit)))
             self.level = aggregate(first_level(rows, np.zeros((graph.n_nodes, 2))), hosts, folded.n_nodes)
         self.members = np.bincount(hosts, in_main).astype(np.float64, copy=False)
         strengths = np.add.reduceat(rows.weights, rows.indptr[:-1])
@@ -41,12 +43,21 @@ class Weigher:
 
     def weigh(self, labels: Labels) -> tuple[NDArray[np.int64], Evidence]:
         """Return the sizes of the groups in the main part, and the evidence for them."""
-        totals = np.zeros((3, len(labels)))
+        totals = self.totals(labels)
+        return totals[0].astype(np.int64), weighed(totals, self.n_links)
+
+    def totals(self, labels: Labels) -> Floats:
+        """Return a column for each group in the main part: its size, volume, and weight to other groups."""
+        totals = np.zeros((3, int(labels.max()) + 1))
         _add_up(self.level, self.members, self.volumes, labels, totals)
-        sizes, volumes, leaving = totals[:, totals[0] > 0]
-        total = volumes.sum()
-        found = evidence((volumes - leaving) / total, (volumes / total) ** 2, sizes, self.links_an_account)
-        return sizes.astype(np.int64), found
+        return totals[:, totals[0] > 0]
+
+
+def weighed(totals: Floats, n_links: float) -> Evidence:
+    """Weigh the groups with these `Weigher.totals`, which have `n_links` in and between them."""
+    sizes, volumes, leaving = totals
+    total = volumes.sum()
+    return evidence((volumes - leaving) / total, (volumes / total) ** 2, sizes, n_links / sizes.sum())
 
 
 def evidence(inside: Floats, expected: Floats, sizes: Floats, links_an_account: float) -> Evidence:

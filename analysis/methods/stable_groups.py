@@ -31,17 +31,17 @@ def merge_down(graph: Graph, labels: NDArray[np.int32], n_groups: int) -> NDArra
     The smallest group joins the one with the most weight between them for its own strength, as it would
     if the resolution fell. It goes to the remainder if it has no link to another.
     """
-    sizes = np.bincount(labels)
+    sizes = np.bincount(labels + 1)[1:]
     n_large = np.count_nonzero(sizes >= least_large_size(sizes, graph.n_nodes))
     kept = np.argsort(-sizes, kind="stable")[: max(n_large, n_groups)]
-    number = np.full(len(sizes), UNASSIGNED, dtype=np.int32)
+    # The spare last slot, here and below, is the one that UNASSIGNED indexes.
+    number = np.full(len(sizes) + 1, UNASSIGNED, dtype=np.int32)
     number[kept] = np.arange(len(kept))
     labels = number[labels]
     if len(kept) <= n_groups:
         return labels
     strengths = np.bincount(labels + 1, graph.out_strength + graph.in_strength)[1:]
     merges = _merges(_ties(graph, labels, len(kept)), sizes[kept].tolist(), strengths.tolist(), n_groups)
-    # The spare last slot is the one that UNASSIGNED indexes.
     final = np.append(np.arange(len(kept), dtype=np.int32), np.int32(UNASSIGNED))
     for group, host in reversed(merges):
         final[group] = final[host]

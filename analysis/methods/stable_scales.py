@@ -1,18 +1,27 @@
 """Partitions of one graph along a ladder of resolutions, each with its stability and its evidence."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..agreement import ari
 from ..compiling import kernel
 from ..components import components
-from ..engine.levels import Floats, Labels, Level, aggregate, named_after_members, singletons, visiting_order
-from ..engine.potts import fold_leaves, modularity_level
+from ..contingency import ari
+from ..engine.levels import (
+    Floats,
+    Labels,
+    Level,
+    aggregate,
+    intersection,
+    named_after_members,
+    singletons,
+    visiting_order,
+)
+from ..engine.potts import at_resolution, fold_leaves, modularity_level
 from ..engine.search import POTTS, leiden_search
 from ..graph import Graph
 from ..randomness import RandomState, random_state
@@ -82,9 +91,12 @@ class Scanner:
             scales.append(Scale(**vars(split), agreements=tuple(agreements) or (0.0,)))
         return scales
 
+    def of_accounts(self, of_hosts: Labels) -> NDArray[np.int32]:
+        return of_hosts.view(np.int32).take(self.hosts)
+
     def polished(self, scale: Scale) -> Labels:
         """Return each host's group after one more pass of Leiden, unless that weakens the evidence."""
-        level = _at(self.level, scale.resolution)
+        level = at_resolution(self.level, scale.resolution)
         groups = leiden_search(level, scale.groups.copy(), random_state(self.seed, _POLISH))
         return groups if self.weigher.weigh(groups)[1].saving >= scale.evidence.saving else scale.groups
 
@@ -115,7 +127,7 @@ class Scanner:
             level, core = cores[rung % 2]
             groups = named_after_members(_leiden(level, _resolution(rung), self._state(rung)).take(core))
             # A core can hold a few members of another camp, which would pass for instability.
-            POTTS.move(_at(self.level, _resolution(rung)), groups, orders[rung % 2])
+            POTTS.move(at_resolution(self.level, _resolution(rung)), groups, orders[rung % 2])
             splits.append(self._split(rung, groups))
             if splits[-1].n_large == 1:
                 break
@@ -123,10 +135,7 @@ class Scanner:
 
     def _cores(self, splits: Sequence[Split]) -> tuple[Level, Labels]:
         """Return the graph of cores, and each host's core."""
-        core = splits[0].groups
-        for split in splits[1:]:
-            core = np.unique(core.astype(np.int64) << 32 | split.groups, return_inverse=True)[1]
-        core = core.astype(np.uint32)
+        core = reduce(intersection, (split.groups for split in splits))
         return aggregate(self.level, core, int(core.max()) + 1), core
 
     def _state(self, rung: int) -> RandomState:
@@ -150,13 +159,8 @@ def _resolution(rung: int) -> float:
     return 2 ** (rung / 2)
 
 
-def _at(level: Level, resolution: float) -> Level:
-    # The weight expected between two groups is a product of their masses.
-    return level._replace(masses=level.masses * math.sqrt(resolution))
-
-
 def _leiden(level: Level, resolution: float, state: RandomState) -> Labels:
-    return leiden_search(_at(level, resolution), singletons(level.n_nodes), state)
+    return leiden_search(at_resolution(level, resolution), singletons(level.n_nodes), state)
 
 
 @kernel

@@ -13,6 +13,9 @@ from ..graph import Graph
 from ..partitions import Whole
 from ..randomness import RandomState, shuffle
 
+BLOCKS = 128
+LONG_ROW = 256
+
 
 class Dealt(NamedTuple):
     """Nodes dealt into rows in random order. A leaf has one neighbour, its host, and shares its row."""
@@ -31,11 +34,22 @@ def deal_rows(graph: Graph, state: RandomState) -> Dealt:
     is_leaf[leaves[is_leaf.take(neighbours) & (leaves < neighbours)]] = False
     hosts = np.flatnonzero(~is_leaf).astype(np.int32)
     shuffle(state, hosts)
+    hosts = _in_runs_of_like_degree(hosts, np.diff(rows.indptr))
     row_of = np.zeros(graph.n_nodes, dtype=np.int32)
     row_of[hosts] = np.arange(len(hosts))
     # The host of a pair is among `leaves` too, and keeps its row.
     row_of[leaves] += row_of.take(neighbours)
     return Dealt(is_leaf, hosts, row_of)
+
+
+def _in_runs_of_like_degree(nodes: NDArray[np.int32], degrees: NDArray[np.int64]) -> NDArray[np.int32]:
+    """Sort each of many short blocks by degree, so that the processor can guess how long the next row is.
+
+    Neighbours hardly ever share a block, so their turns still come in random order.
+    """
+    blocks = np.arange(len(nodes)) * BLOCKS // len(nodes)
+    keys = blocks * LONG_ROW + np.minimum(degrees.take(nodes), LONG_ROW - 1)
+    return nodes.take(np.argsort(keys.astype(np.uint16), kind="stable"))
 
 
 def ballot_box(n_labels: int) -> tuple[NDArray[np.float64], NDArray[np.int32]]:

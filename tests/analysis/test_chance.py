@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 
 from benchmarks.shapes import STRUCTURELESS, blocks
-from flockmap.analysis import Graph, detect
+from flockmap.analysis import Graph, chance, detect
+from flockmap.analysis.camps import few_camps
 from flockmap.analysis.chance import against_chance
 from flockmap.analysis.components import components
 from flockmap.analysis.controversy import random_walk_controversy, two_sides
@@ -57,6 +58,25 @@ def test_many_separate_groups_are_structured_but_not_polarised():
     assert result["controversy"]["beats_chance"]
     assert result["verdict"].startswith("Structured, but not polarised")
     assert "Controversy does beat chance, but" in result["verdict"]
+
+
+def test_a_continuum_is_not_polarised_even_where_it_has_stable_slices():
+    graph = Graph.from_networkx(nx.random_geometric_graph(300, 0.18, seed=1))
+    assert few_camps(graph, 0)
+    result = chance_of(graph)
+    assert (result["controversy"]["beats_chance"], result["polarised"]) == (True, False)
+
+
+def test_the_fewest_shuffles_do_for_a_large_graph_unless_the_verdict_is_close(monkeypatch):
+    graph = blocks([600, 400], 4, 0.05, tail=2.3).graph
+    assert chance_of(graph)["shuffles"] == 20
+    monkeypatch.setattr(chance, "MANY_ARCS", 1000)
+    early = chance_of(graph)
+    assert (early["shuffles"], early["polarised"]) == (5, True)
+    assert chance_of(graph, shuffles=8)["shuffles"] == 8
+    lead = early["modularity"]["observed"] - early["modularity"]["null_mean"]
+    monkeypatch.setattr(chance, "LEAST_LEAD", lead)
+    assert chance_of(graph)["shuffles"] == 20
 
 
 def test_a_seed_fixes_the_result():

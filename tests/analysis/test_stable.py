@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from benchmarks.shapes import SHAPES, STRUCTURELESS, blocks
+from benchmarks.shapes import SHAPES, STRUCTURELESS, beside_a_clique, blocks
 from flockmap.analysis import Graph, detect, threads
 from flockmap.analysis.agreement import ari
 from flockmap.analysis.methods.stable_evidence import evidence
@@ -51,6 +51,21 @@ def test_sparse_groups_beside_a_dense_one_are_not_lumped_into_a_camp():
     np.fill_diagonal(chances, [0.9, 0.1, 0.1, 0.1, 0.1])
     graph = Graph.from_arcs(list(nx.stochastic_block_model(sizes, chances.tolist(), seed=1).edges)).soft()
     assert ari(detect(graph, "stable").labels, np.repeat(np.arange(5), sizes)[graph.ids]) > 0.98
+
+
+def test_the_parts_of_a_lump_are_reported_and_can_be_asked_for():
+    graph, truth = SHAPES["8 small groups beside a very dense one"](0)
+    found = detect(graph, "stable")
+    assert (found.n_communities, found.details["groups"], found.details["lumps_opened"]) == (9, 9, 1)
+    assert found.confidence.mean() > 0.95
+    assert ari(detect(graph, "stable", groups=9).labels, truth) > 0.98
+    fewer = detect(graph, "stable", groups=5)
+    assert (fewer.n_communities, fewer.sizes[0], fewer.details["is_stable"]) == (5, 300, False)
+
+
+def test_a_random_crowd_beside_a_dense_group_stays_whole():
+    graph, truth = beside_a_clique(blocks([600], 4, 1), 200)
+    assert ari(detect(graph, "stable").labels, truth) > 0.98
 
 
 def test_the_karate_club_has_its_two_factions_where_leiden_finds_four():
