@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 NO_END = "the source or the target is missing or unknown"
-SKIPPABLE_FIELDS = frozenset({"lang", "hashtags", "urls"})
+SKIPPABLE_FIELDS = frozenset({"hashtags", "urls"})
 
 
 class PostFile:

@@ -35,7 +35,7 @@ class JsonFormat(NamedTuple):
     parse: LineParser
     # For a format in which later lines bear on earlier ones: given all the lines, returns a better parser.
     look_ahead: Callable[[Iterable[tuple[int, bytes]]], LineParser] | None = None
-    # A quicker parser, which may leave out languages, hashtags, links and all of a profile but its handle.
+    # A quicker parser, which may leave out hashtags, links and all of a profile but its handle.
     parse_links: LineParser | None = None
 
 

@@ -103,7 +103,7 @@ def _between_accounts(edges: "pl.DataFrame", names: dict[str, str], tally: Tally
     unusable: defaultdict[str, list[str]] = defaultdict(list)  # by the reason
     for node in accounts_in(edges).to_list():
         try:
-            if not (account := clean_id(names.get(node, node))):
+            if not (account := clean_id(names.get(node) or node)):
                 raise DamagedRecord(NO_END)
         except DamagedRecord as error:
             unusable[str(error)].append(node)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Raw
 from msgspec.json import Decoder
@@ -10,22 +10,35 @@ from msgspec.json import Decoder
 from ...domain.records import Account, Parsed, Post, handle_key
 from ..dates import in_utc
 from ..tally import DamagedRecord, IgnoredRecord, Tally
-from . import x_v2_links
 from .decoding import NO_AUTHOR, NO_POST_ID, JsonFormat, WrongShape, decode
 from .x_text import RETWEET_MENTION_START, RETWEET_PREFIX, UNKNOWN_IDS, unescape, without_retweet_prefix
-from .x_v2_schema import Entities, Includes, Mention, Page, RawPage, StreamLine, Tweet, User, UsersBody
+from .x_v2_schema import (
+    Entities,
+    Includes,
+    Mention,
+    Metrics,
+    Page,
+    PageOfLinks,
+    RawPage,
+    StreamLine,
+    Tweet,
+    User,
+    UserName,
+    UsersBody,
+)
 
 T = TypeVar("T")
 
 _STREAM_LINE = Decoder(StreamLine)
 _USERS_BODY = Decoder(UsersBody)
 _PAGE = Decoder(Page)
-_PAGE_OF_LINKS = cast("Decoder[Page]", Decoder(x_v2_links.Page))
+_PAGE_OF_LINKS = Decoder(PageOfLinks)
 _RAW_PAGE = Decoder(RawPage)
 _TWEET = Decoder(Tweet)
 _USER = Decoder(User)
 _NO_ENTITIES = Entities()
 _NO_INCLUDES = Includes()
+_NO_METRICS = Metrics()
 
 
 class Rule(NamedTuple):
@@ -216,10 +229,11 @@ def _why_unusable(tweet: Tweet) -> DamagedRecord | IgnoredRecord:
     return DamagedRecord(NO_AUTHOR if tweet.id else NO_POST_ID)
 
 
-def _account(user: User | x_v2_links.User) -> Account:
+def _account(user: UserName) -> Account:
     if type(user) is not User:
         return Account(platform="x", id=user.id, handle=user.username)
-    account = Account(
+    metrics = user.public_metrics or _NO_METRICS
+    return Account(
         platform="x",
         id=user.id,
         handle=user.username,
@@ -229,12 +243,10 @@ def _account(user: User | x_v2_links.User) -> Account:
         created_at=in_utc(user.created_at),
         protected=user.protected,
         verified=user.verified,
+        followers_count=metrics.followers_count,
+        following_count=metrics.following_count,
+        posts_count=metrics.post_count if metrics.tweet_count is None else metrics.tweet_count,
     )
-    if metrics := user.public_metrics:
-        account.followers_count = metrics.followers_count
-        account.following_count = metrics.following_count
-        account.posts_count = metrics.post_count if metrics.tweet_count is None else metrics.tweet_count
-    return account
 
 
 def _known(key: str | None) -> str | None:

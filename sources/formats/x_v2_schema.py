@@ -4,7 +4,7 @@ X is renaming "tweet" to "post" in its field names, so both spellings are here.
 """
 
 from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from msgspec import Raw, Struct
 
@@ -16,9 +16,12 @@ class Metrics(Struct, gc=False):
     post_count: int | None = None
 
 
-class User(Struct, gc=False):
+class UserName(Struct, gc=False):
     id: str = ""  # twarc2 flattens a user that it could not find to {}
     username: str | None = None
+
+
+class User(UserName, gc=False):
     name: str | None = None
     description: str | None = None
     location: str | None = None
@@ -49,14 +52,25 @@ class Entities(Struct, gc=False):
     urls: list[Url] | None = None
 
 
-class Note(Struct, gc=False):
+class OnlyMentions(Struct, gc=False):
+    mentions: list[Mention] | None = None
+    hashtags: ClassVar = None
+    urls: ClassVar = None
+
+
+# Each is decoded as its bound, except in `PageOfLinks`.
+U = TypeVar("U", bound=User)
+E = TypeVar("E", bound=Entities)
+
+
+class Note(Struct, Generic[E], gc=False):
     """The whole of a post that is longer than 280 characters."""
 
     text: str = ""
-    entities: Entities | None = None
+    entities: E | None = None
 
 
-class Tweet(Struct, gc=False):
+class Tweet(Struct, Generic[E], gc=False):
     """A post, or a reference to one: flattening merges the post into the reference."""
 
     id: str = ""
@@ -66,11 +80,11 @@ class Tweet(Struct, gc=False):
     text: str | None = None
     lang: str | None = None
     in_reply_to_user_id: str | None = None
-    entities: Entities | None = None
-    referenced_tweets: "list[Tweet] | None" = None
-    referenced_posts: "list[Tweet] | None" = None
-    note_tweet: Note | None = None
-    note_post: Note | None = None
+    entities: E | None = None
+    referenced_tweets: "list[Tweet[E]] | None" = None
+    referenced_posts: "list[Tweet[E]] | None" = None
+    note_tweet: Note[E] | None = None
+    note_post: Note[E] | None = None
     edit_history_tweet_ids: list[str] | None = None
     edit_history_post_ids: list[str] | None = None
     author: User | None = None
@@ -79,10 +93,10 @@ class Tweet(Struct, gc=False):
     username: str | None = None  # only users have it, and a page of users looks like a page of posts
 
 
-class Includes(Struct, gc=False):
-    users: list[User] = []
-    tweets: list[Tweet] = []
-    posts: list[Tweet] = []
+class Includes(Struct, Generic[U, E], gc=False):
+    users: list[U] = []
+    tweets: list[Tweet[E]] = []
+    posts: list[Tweet[E]] = []
 
 
 class MatchingRule(Struct, gc=False):
@@ -90,12 +104,16 @@ class MatchingRule(Struct, gc=False):
     tag: str | None = None
 
 
-class Page(Struct, gc=False):
-    data: list[Tweet] | Tweet | None = None
-    includes: Includes | None = None
+class Page(Struct, Generic[U, E], gc=False):
+    data: list[Tweet[E]] | Tweet[E] | None = None
+    includes: Includes[U, E] | None = None
 
 
-class StreamLine(Page, gc=False):
+# All that a graph needs. Skipping profiles, hashtags and links saves a third of the time.
+PageOfLinks: type[Page] = cast(Any, Page)[UserName, OnlyMentions]
+
+
+class StreamLine(Page[User, Entities], gc=False):
     matching_rules: list[MatchingRule] | None = None
     errors: list[dict[str, Any]] | None = None
 
