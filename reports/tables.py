@@ -1,5 +1,6 @@
 """Write a table as CSV, TSV, a workbook or Parquet."""
 
+import io
 from pathlib import Path
 from typing import IO
 
@@ -14,7 +15,7 @@ TABLE_SUFFIXES = (*SEPARATORS, ".xlsx", ".parquet")
 _FORMULA_START = r"^(?:\s*[=+\-@]|[\t\r])"
 # A number or a bare @handle calls nothing, and a script must find an account under its own name.
 _HARMLESS = r"^(?:-[0-9]+|@[\w.-]+)$"
-_ROWS_AT_ONCE = 500_000
+_ROWS_AT_ONCE = 100_000
 
 
 def check_table_path(path: str | Path) -> None:
@@ -60,13 +61,13 @@ def _flat(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _write_text(table: pl.DataFrame, stream: IO[bytes], separator: str) -> None:
-    table = table.with_columns(_as_text(column) for column in table if column.dtype == pl.String)
     for start in range(0, max(table.height, 1), _ROWS_AT_ONCE):
-        # Through the stream's own `write`, since Polars would go round a gzip stream to the file beneath.
-        text = table.slice(start, _ROWS_AT_ONCE).write_csv(
-            separator=separator, include_header=start == 0, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ"
+        rows, text = table.slice(start, _ROWS_AT_ONCE), io.BytesIO()
+        rows.with_columns(_as_text(column) for column in rows if column.dtype == pl.String).write_csv(
+            text, separator=separator, include_header=start == 0, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ"
         )
-        stream.write(text.encode())
+        # Through the stream's own `write`, since Polars would go round a gzip stream to the file beneath.
+        stream.write(text.getbuffer())
 
 
 def _as_text(column: pl.Series) -> pl.Series:

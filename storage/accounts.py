@@ -26,12 +26,11 @@ def add_participants(
     """
     documents: dict[str, Document] = {}
     for place, group in (("topics", accounts), ("named_in", named)):
-        for account in group:
-            document = _document(account)
+        for document in _documents(group):
             document[place] = [topic]
-            if tracked and not account.id.startswith("@"):
+            if tracked and not document["id"].startswith("@"):
                 document["tracked"] = True
-            if (earlier := documents.setdefault(account.id, document)) is not document:
+            if (earlier := documents.setdefault(document["id"], document)) is not document:
                 earlier.update(_additions(document, earlier))
     return _merge(db, list(documents.values()))
 
@@ -73,11 +72,13 @@ def _update(own_key: str, fields: Document) -> UpdateOne:
     return UpdateOne({"_id": own_key}, {"$set": values, "$addToSet": members})
 
 
-def _document(account: Account) -> Document:
-    document = {"_id": key(account.platform, account.id), **as_document(account)}
-    if account.handle:
-        document["handle_keys"] = [handle_key(account.handle)]
-    return document
+def _documents(accounts: Iterable[Account]) -> list[Document]:
+    documents = as_document(list(accounts))
+    for document in documents:
+        document["_id"] = key(document["platform"], document["id"])
+        if handle := document.get("handle"):
+            document["handle_keys"] = [handle_key(handle)]
+    return documents
 
 
 def join_handles_to_ids(db: Database, topic: Topic) -> None:
@@ -106,7 +107,7 @@ def store_profiles(
 ) -> None:
     """Store the outcome of a look-up: the profiles `found`, and the state of each `absent` account."""
     changes: list[Document] = [
-        _document(account) | {"profile": {"checked_at": now, "state": "found"}} for account in found
+        document | {"profile": {"checked_at": now, "state": "found"}} for document in _documents(found)
     ]
     changes += [
         {"_id": key(platform, account), "profile": {"checked_at": now, "state": state}}

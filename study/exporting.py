@@ -143,20 +143,17 @@ def id_table(discussion: Discussion) -> pl.DataFrame:
 def _described(result: Result, table: pl.DataFrame) -> pl.DataFrame:
     """Add each row's `handle`, and the `community_name` and `colour` of its community."""
     handles = result.discussion.handles_of(result.on.graph.ids.tolist())
-    known = pl.DataFrame(
-        [list(handles), list(handles.values())], {"account": pl.String, "handle": pl.String}, orient="col"
-    )
+    account = pl.col("account")
+    handle = pl.when(account.str.starts_with("@")).then(account).str.extract(r"^@([\w.-]+)$")
+    if handles:
+        handle = account.replace_strict(handles, default=handle, return_dtype=pl.String)
     community_profiles(result)  # which suggests the names
-    communities = result.names_and_colours().select(
-        "colour", community=pl.col("index").cast(table.schema["community"]), community_name="name"
-    )
-    return (
-        table.join(known, on="account", how="left", maintain_order="left")
-        .join(communities, on="community", how="left", maintain_order="left")
-        .with_columns(
-            pl.col("handle").fill_null(pl.col("account").str.extract(r"^@([\w.-]+)$")),
-            pl.col("colour").fill_null(REMAINDER),
-        )
+    communities = result.names_and_colours()
+    # Counted from the end, the number of the unassigned is that of one more row.
+    unassigned = pl.DataFrame({"colour": [REMAINDER]})
+    own = pl.concat([communities, unassigned], how="diagonal").select("colour", community_name="name")
+    return table.with_columns(*own[table["community"]], handle=handle).select(
+        *table.columns, "handle", *own.columns
     )
 
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from operator import attrgetter, itemgetter
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -28,23 +29,33 @@ OTHER_PLATFORM = "a post from another platform than the topic's"
 ERASED_AUTHOR = "by an erased account, or a retweet of one"
 TOO_LARGE = "a text or a number is too large to store"
 
+Seen = TypeVar("Seen")
+# What tells one description of an account from another that may add to it.
+_VIEW = attrgetter("id", "handle", "name", "platform")
+View = tuple[str, str | None, str | None, str]
+Views = dict[View, Account]
+
 
 class Batch(NamedTuple):
     posts: list[Post]
     lines: list[int]  # of each post
-    accounts: list[Account]
+    accounts: Views
 
 
 def batches_of(file: PostFile) -> Iterator[Batch]:
-    batch, tally = Batch([], [], []), file.tally
+    batch, tally = Batch([], [], {}), file.tally
     for new_posts, new_accounts in file:
         batch.posts.extend(new_posts)
         batch.lines.extend([tally.line] * len(new_posts))
-        batch.accounts.extend(new_accounts)
+        batch.accounts.update(_views(new_accounts))
         if len(batch.posts) >= POSTS_A_BATCH or len(batch.accounts) >= ACCOUNTS_A_BATCH:
             yield batch
-            batch = Batch([], [], [])
+            batch = Batch([], [], {})
     yield batch
+
+
+def _views(described: Sequence[Account]) -> Iterator[tuple[View, Account]]:
+    return zip(map(_VIEW, described), described, strict=True)
 
 
 class PostWriter:
@@ -58,7 +69,8 @@ class PostWriter:
         self._db, self._topic = db, topic
         self._excluded = Exclusions(db, topic.platform)
         self.stored = 0
-        self._posts_changed = self._accounts_changed = self._expect_duplicates = False
+        self._posts_changed = self._accounts_changed = False
+        self._expect_duplicates = True
         self._posts, self._accounts = _InTurn(), _InTurn()
         # Hashes of what has been stored, each in a slot of its own choosing, so that memory stays flat.
         # One that is overwritten costs only a second look at the database.
@@ -109,50 +121,52 @@ class PostWriter:
         self.stored += saved.new
         self._posts_changed |= saved.new + saved.edited > 0
         self._expect_duplicates = len(saved.held) * 10 > len(batch.posts)
+        self._accounts.start(partial(self._write_accounts, batch, saved.held))
+
+    def _write_accounts(self, batch: Batch, held: list[Post]) -> None:
         self._referenced.write(msgspec.json.Encoder().encode_lines(_unattributed(batch.posts)))
         # A post keeps the form in which it was first stored, which may name its accounts otherwise.
-        self._accounts.start(partial(self._write_accounts, batch.posts + saved.held, batch.accounts))
-
-    def _write_accounts(self, new_posts: Sequence[Post], described: Sequence[Account]) -> None:
+        new_posts, described = batch.posts + held, batch.accounts
         try:
             self._enter(new_posts, described)
         except UNSTORABLE_ERRORS:
-            self._enter(list(filter(is_storable, new_posts)), list(filter(is_storable, described)))
+            self._enter(
+                list(filter(is_storable, new_posts)),
+                {view: each for view, each in described.items() if is_storable(each)},
+            )
 
-    def _enter(self, new_posts: Sequence[Post], described: Sequence[Account]) -> None:
+    def _enter(self, new_posts: Sequence[Post], views: Views) -> None:
         """Enter the posts' participants with what the file says of them, and the handles of anybody else."""
         platform, entered = self._topic.platform, self._entered
-
-        def is_new(seen: object) -> bool:
-            mark = hash(seen)
-            return entered[mark % MARK_SLOTS] != mark
-
         keys = participants_of(new_posts)
-        views = {
-            (each.id, each.handle, each.name is None): each for each in described if each.platform == platform
-        }
         if by_handle := {key for key in keys if key.startswith("@")}:
-            ids = {handle_key(handle): key for key, handle, _ in views if handle and not key.startswith("@")}
+            ids = {
+                handle_key(handle): key for key, handle, _, _ in views if handle and not key.startswith("@")
+            }
             keys = (keys - ids.keys()) | {ids[key] for key in by_handle & ids.keys()}
         taking_part, named, marks = [], [], []
-        for view, account in views.items():
-            key, handle, _ = view
+        for view in self._not_entered(views):
+            key, handle, _, its_platform = view
+            if its_platform != platform:
+                continue
             if key in keys:
-                if is_new(view):
-                    taking_part.append(account)
-                    marks += hash(view), hash(key), hash((key, handle))
-            elif handle and not key.startswith("@") and is_new((key, handle)):
+                taking_part.append(views[view])
+                marks += hash(view), hash(key), hash((key, handle))
+            elif handle and not key.startswith("@") and self._not_entered([(key, handle)]):
                 named.append(Account(platform=platform, id=key, handle=handle))
                 marks.append(hash((key, handle)))
-        for key in keys.difference(key for key, _, _ in views):
-            if is_new(key):
-                taking_part.append(Account(platform=platform, id=key))
-                marks.append(hash(key))
+        for key in self._not_entered(keys.difference(map(itemgetter(0), views))):
+            taking_part.append(Account(platform=platform, id=key))
+            marks.append(hash(key))
         self._accounts_changed |= accounts.add_participants(
             self._db, self._topic.name, taking_part, tracked=False, named=named
         )
         for mark in marks:
             entered[mark % MARK_SLOTS] = mark
+
+    def _not_entered(self, seen: Iterable[Seen]) -> list[Seen]:
+        entered, slots = self._entered, MARK_SLOTS
+        return [each for each in seen if entered[(mark := hash(each)) % slots] != mark]
 
 
 class _InTurn:
@@ -186,11 +200,13 @@ def _unattributed(new_posts: Iterable[Post]) -> Iterator[str]:
 
 def _without_erased(batch: Batch, excluded: Exclusions, refused: Tally) -> Batch:
     """Return the batch as the erasures so far would have left it."""
-    excluded.recognise((account.id, account.handle) for account in batch.accounts)
+    excluded.recognise((account.id, account.handle) for account in batch.accounts.values())
     redacted = list(map(excluded.post, batch.posts))
     gone = [position for position, post in enumerate(redacted) if post is None]
     lines = _without(batch, gone, partial(refused.add, "ignored", ERASED_AUTHOR)).lines
-    return Batch(list(filter(None, redacted)), lines, excluded.accounts(batch.accounts))
+    return Batch(
+        list(filter(None, redacted)), lines, dict(_views(excluded.accounts(list(batch.accounts.values()))))
+    )
 
 
 def _where(batch: Batch, is_wanted: Callable[[Post], bool]) -> list[int]:
