@@ -10,7 +10,7 @@ from collections import deque
 from ..domain.topic import Topic
 from ..storage.leases import LEASE_SECONDS
 from ..storage.schema import Database
-from ..storage.wallet import Wallet
+from ..storage.wallet import DIGITS, Wallet
 
 STREAM_SHARE = 0.9  # of the budget; the rest is for what still comes while the rules are being deleted
 SET_ASIDE = 0.01  # of the budget at a time, so that a crash wastes little
@@ -56,7 +56,7 @@ class Meter:
         self._wallet.settle()
 
     def _set_aside(self) -> None:
-        wallet, needed = self._wallet, self._dearest + self._recent_cost
+        wallet, needed = self._wallet, round(self._dearest + self._recent_cost, DIGITS)
         if wallet.held < needed and not self.at_cap:
             # The stream is not read during a write, so a quick one gets several messages' worth at a time.
             wallet.top_up(max(2 * needed, needed + SET_ASIDE * self._budget), STREAM_SHARE)

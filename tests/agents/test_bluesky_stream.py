@@ -118,7 +118,7 @@ def test_the_position_moves_with_events_that_match_nothing_and_never_past_what_i
 
     def refusing(*arguments):
         failures.append(get_topic(db, "cats").position)
-        if len(failures) <= 3:
+        if len(failures) <= 2:
             raise AutoReconnect("down")
         return real(*arguments)
 
@@ -129,7 +129,7 @@ def test_the_position_moves_with_events_that_match_nothing_and_never_past_what_i
         world.publish(skeet(2))
         wait_for(lambda: get_topic(db, "cats").position.seq == 71)
         assert keys(db) == {"2"}
-    assert [position.seq for position in failures] == [70] * 4
+    assert [position.seq for position in failures] == [70] * 3
 
 
 @both_protocols
@@ -173,10 +173,10 @@ def test_a_garbled_event_is_asked_for_again_and_only_lasting_damage_is_a_gap(sto
 def test_a_paused_topic_catches_up_on_the_stream_that_it_shares(store):
     db, world = store.db, World([skeet(1, "cats and dogs")])
     crawl(db), crawl(db, "dogs")
-    with bluesky_served(world) as server, hosted(store):
+    with bluesky_served(world) as server, hosted(store) as host:
         wait_for(lambda: keys(db) == keys(db, "dogs") == {"1"})
         steering.pause(db, "cats")
-        settle(db, world, "dogs")
+        wait_for(lambda: "cats" not in host._model.recovery.intakes)
         world.publish(skeet(2, "cats and dogs"))
         settle(db, world, "dogs")
         assert keys(db) == {"1"}
@@ -197,11 +197,10 @@ def test_the_limit_on_posts_is_exact_and_a_higher_one_goes_on_from_there(store):
 
 def test_a_stalled_stream_is_not_taken_for_an_idle_topic(store):
     db, world = store.db, World([skeet(1)])
-    crawl(db, until_idle=1.5)
+    crawl(db, until_idle=0.8)
     with bluesky_served(world) as server, hosted(store):
         wait_for(lambda: keys(db))
         server.stall_stream()
-        wait_for(lambda: not server.connected)
         world.publish(skeet(2))
         assert stream_ended(db).end_reason == "no more posts came"
     assert (keys(db), list_gaps(db, "cats")) == ({"1", "2"}, [])

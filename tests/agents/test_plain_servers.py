@@ -106,7 +106,10 @@ def test_a_replay_that_is_slow_to_begin_is_waited_for(store, jetstream, monkeypa
     monkeypatch.setattr(replay_listener, "SILENCE_BEFORE_REPLAY", 30)
     frames = [frame(1), frame(2)]
     crawl(store.db, until_idle=0.5)
-    with jetstream(lambda _, cursor: time.sleep(1.1) or frames if cursor else frames[:1]), hosted(store):
+    with (
+        jetstream(lambda number, cursor: time.sleep(1.1 * (number == 2)) or frames if cursor else frames[:1]),
+        hosted(store),
+    ):
         stream_ended(store.db)
     assert keys(store.db) == {"1", "2"}
 

@@ -9,7 +9,7 @@ import pytest
 from msgspec import structs
 from pymongo.errors import AutoReconnect
 
-from flockmap.agents import inbox, intake, live_listener, recovery
+from flockmap.agents import inbox, intake, live_listener, meter, recovery
 from flockmap.domain.clock import Clock
 from flockmap.domain.records import Account
 from flockmap.domain.settings import Settings
@@ -19,6 +19,7 @@ from flockmap.simulation.x_server import XServer
 from flockmap.sources.live import BadRequest, RateLimited, Refused, ServerTrouble, TokenRejected
 from flockmap.sources.platforms import open_source
 from flockmap.sources.x import transport
+from flockmap.sources.x.stream import XStream
 from flockmap.storage.accounts import add_participants
 from flockmap.storage.posts import store_posts
 from flockmap.storage.topics import get_topic, list_gaps, record_gap
@@ -95,15 +96,30 @@ def test_a_seed_is_whole_if_it_goes_as_far_back_as_was_asked(store, days, extent
     assert get_topic(db, "cats").seed.summary() == f"{extent}: 1 more posts, but no retweets"
 
 
-def test_a_stream_that_outruns_the_deletion_of_its_rules_is_cut_within_the_cap(store):
-    db, world = store.db, World([post(number) for number in range(1, 2000)])
-    start_crawl(db, "cats", keywords=["cats"], budget=1.5, max_list=0)
-    with served(world, PRICES, posts_per_second=250) as server, hosted(store, "x"):
-        wait_for(lambda: server.connected)
-        server.fail_next("/rules", 503, times=9)
+def test_the_meter_keeps_back_as_much_as_has_just_come(store, monkeypatch):
+    monkeypatch.setattr(meter, "ON_THEIR_WAY", 600)
+    paying, marks = (
+        meter.Meter(store.db, start_crawl(store.db, "cats", keywords=["cats"], budget=1), 0.01),
+        [],
+    )
+    while not paying.out_of_money:
+        paying.pay(0.01)
+        marks.append(paying.at_cap)
+    assert (marks.index(True) + 1, len(marks)) == (45, 50)
+    paying.write_off(0)
+    paying.settle()
+    assert get_topic(store.db, "cats").spent == 1
+
+
+def test_a_stream_that_goes_on_after_its_rules_are_deleted_is_cut_within_the_cap(store, monkeypatch):
+    db, real = store.db, XStream.subscribe
+    monkeypatch.setattr(XStream, "subscribe", lambda stream, topics: real(stream, topics) if topics else {})
+    start_crawl(db, "cats", keywords=["cats"], budget=1, max_list=0)
+    world = World([post(number) for number in range(1, 2000)])
+    with served(world, PRICES, posts_per_second=100) as server, hosted(store, "x"):
         assert stream_ended(db).end_reason == "the budget was reached"
         wait_for(lambda: not server.connected)
-    assert 0.5 < bill(server) <= get_topic(db, "cats").spent <= 1.5 + 1e-9
+    assert 0.45 < bill(server) < get_topic(db, "cats").spent <= 1
 
 
 def test_what_is_sent_while_the_database_holds_the_reader_up_counts_as_spent(store, monkeypatch):
@@ -326,6 +342,8 @@ def test_only_a_bounded_part_of_the_stream_is_read_while_the_database_is_down(st
         raise AutoReconnect("down")
 
     monkeypatch.setattr(inbox, "CAPACITY", 100)
+    monkeypatch.setattr(inbox, "BATCH", 100)
+    monkeypatch.setattr(inbox, "RETRY", 0.1)
     start_crawl(store.db, "cats", keywords=["cats"])
     with (
         served(World([post(number, "cats " * 50) for number in range(1, 5001)])) as server,
@@ -384,7 +402,7 @@ def test_a_stalled_stream_times_out_and_what_it_missed_lies_in_a_gap(store, monk
 
 
 def test_a_crawl_that_ends_while_a_sign_of_life_is_overdue_has_a_gap(store, monkeypatch):
-    monkeypatch.setattr(live_listener, "OVERDUE", timedelta(seconds=0.2))
+    monkeypatch.setattr(live_listener, "OVERDUE", timedelta(milliseconds=1))
     start_crawl(store.db, "cats", keywords=["cats"], until_idle=0.4)
     with served(World([]), window=20), hosted(store, "x"):
         topic = stream_ended(store.db)
