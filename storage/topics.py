@@ -12,6 +12,8 @@ from ..domain.topic import UNKNOWN_PLATFORM, Recheck, Search, State, Topic, chec
 from .documents import as_document
 from .schema import Database, Document
 
+NAMES_LISTED = 8
+
 
 def find_topic(db: Database, name: str) -> Topic | None:
     return next(iter(list_topics(db, _id=name)), None)
@@ -26,8 +28,12 @@ def get_topic(db: Database, name: str) -> Topic:
             f"There is no topic {name!r}: this database has none yet. "
             "Start one with `flockmap crawl` or `flockmap import`, or try `flockmap demo`."
         )
-    nearest = get_close_matches(name, names, n=8, cutoff=0)
-    raise InputError(f"There is no topic {name!r}. Did you mean one of these: {', '.join(nearest)}?")
+    if nearest := get_close_matches(name, names, n=1):
+        raise InputError(f"There is no topic {name!r}. Did you mean {nearest[0]}?")
+    listed = ", ".join(names[:NAMES_LISTED]) + (" and others" if len(names) > NAMES_LISTED else "")
+    raise InputError(
+        f"There is no topic {name!r}. The topics are: {listed}. `flockmap import` or `flockmap crawl` starts one."
+    )
 
 
 def list_topics(db: Database, **query: Any) -> list[Topic]:
