@@ -18,6 +18,7 @@ _COLUMN_WIDTH = 22  # enough for a 19-digit id
 _UNIX_EPOCH_DAY = 25_569  # a sheet counts days from the end of 1899
 
 _STAND_INS = {mark: f"_x{ord(mark):04X}_" for mark in UNWRITABLE}
+_LIKE_A_STAND_IN = "_x[0-9A-Fa-f]{4}"  # and an underscore, with which the next may begin
 # The cell styles, by their place in styles.xml. With the Text format, an id stays exact even after it is edited.
 _TEXT, _TIME, _HEADING = 1, 2, 3
 
@@ -117,7 +118,9 @@ def _cell(column: pl.Series, text_style: int) -> tuple[pl.Series, str]:
     if column.dtype.is_integer() and (column.cast(pl.Float64).abs() < _EXACT_BELOW).all():
         return column, "><v>{}</v>"
     # A text that reads like the stand-in for a character needs a stand-in for its own underscore.
-    text = column.cast(pl.String).str.replace_all("_(x[0-9A-Fa-f]{4})", "_x005F_${1}")
+    text = column.cast(pl.String)
+    if (is_like_one := text.str.contains(f"{_LIKE_A_STAND_IN}_").fill_null(False)).any():
+        text = text.str.replace_all(_LIKE_A_STAND_IN, "_x005F${0}").zip_with(is_like_one, text)
     return text, f' s="{text_style}" t="inlineStr"><is><t xml:space="preserve">{{}}</t></is>'
 
 

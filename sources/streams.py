@@ -76,7 +76,8 @@ def read_whole(path: Path) -> bytes:
     with open_bytes(path) as stream:
         try:
             while chunk := stream.read(BUFFER):
-                if content.write(chunk) + content.tell() > MAX_WHOLE_FILE:
+                content.write(chunk)
+                if content.tell() > MAX_WHOLE_FILE:
                     raise too_large(path)
         except GZIP_ERRORS:
             raise InputError(f"{path} is a gzip file that is cut off or corrupt. Copy it again.") from None

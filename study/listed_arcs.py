@@ -45,7 +45,7 @@ def survey(
     """Find the rows of a file that the topic does not hold yet. Nothing is written.
 
     A follow is there or not, so each is judged alone. Other arcs add up and have no ids. There, only the
-    whole of an earlier list can be recognised, in any order, or a run of rows in which two lists overlap.
+    whole of an earlier list can be recognised, in any order, or the `shared_rows` of two lists.
     """
     earlier = arcs.find_lists(db, topic, [relation])
     rows, total, known_rows, hashes, examples = 0, np.zeros(1, np.uint64), 0, [], []

@@ -5,18 +5,33 @@ from numpy.typing import NDArray
 
 # Accounts do repeat themselves, but not this many different arcs in one order, just where a file ends.
 SHORTEST_OVERLAP = 3
+# In a much longer list, the rows of a short one could turn up in their order by chance.
+_MOST_GROWTH = 10
 # Only a list that says the same over and over has more places that need a full comparison.
 _PLACES_TRIED = 100
 
 
-def shared_rows(rows: NDArray[np.uint64], earlier: NDArray[np.uint64]) -> slice:
-    """Return the longest run of `rows` such that, with the two lists laid side by side there, all rows agree.
+def shared_rows(rows: NDArray[np.uint64], earlier: NDArray[np.uint64]) -> slice | list[int]:
+    """Return the places of those `rows` that are the same events as rows of an `earlier` list."""
+    shared = _with_rows_put_in(rows, earlier) or _overlap(rows, earlier)
+    return shared if len(np.unique(rows[shared])) >= SHORTEST_OVERLAP else []
 
-    So one list begins as the other ends, or holds the whole of it.
-    """
+
+def _with_rows_put_in(rows: NDArray[np.uint64], earlier: NDArray[np.uint64]) -> list[int]:
+    """Find the whole earlier list in its order, as in a file whose damaged rows have been mended since."""
+    if not len(earlier) <= len(rows) <= _MOST_GROWTH * len(earlier) or not np.isin(earlier[:100], rows).all():
+        return []
+    every, place = rows.tolist(), -1
+    try:
+        return [place := every.index(row, place + 1) for row in earlier.tolist()]
+    except ValueError:
+        return []
+
+
+def _overlap(rows: NDArray[np.uint64], earlier: NDArray[np.uint64]) -> slice:
+    """Find the longest run in which one list begins as the other ends, or holds the whole of it."""
     (_, from_top), (start, further_down) = _beginning(rows, earlier), _beginning(earlier, rows)
-    longest = slice(0, from_top) if from_top >= further_down else slice(start, start + further_down)
-    return longest if len(np.unique(rows[longest][:1000])) >= SHORTEST_OVERLAP else slice(0, 0)
+    return slice(0, from_top) if from_top >= further_down else slice(start, start + further_down)
 
 
 def _beginning(inner: NDArray[np.uint64], outer: NDArray[np.uint64]) -> tuple[int, int]:

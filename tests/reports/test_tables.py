@@ -18,6 +18,7 @@ from flockmap.sources.labels import read_labels
 PLAIN = [
     "1231600000000000001",
     "007",
+    "user_xface",
     "NA",
     "@ann",
     "-100",
@@ -55,7 +56,7 @@ def test_a_workbook_holds_text_as_text_and_numbers_as_numbers(tmp_path):
 
 
 def test_a_wide_workbook_keeps_times_blanks_and_odd_text(tmp_path):
-    texts = ["\x01a\r\n", "_x0041_x0042_", " {A} ", "user_xface"]
+    texts = ["\x01a\r\n", "_x0041_x0042_", " {A} "]
     when = datetime(2024, 2, 1, 13, 30, 5, tzinfo=UTC)
     table = pl.DataFrame({"<text>": texts}).with_columns(
         when=when, yes=True, none=None, **{f"n{n}": n / 2 for n in range(30)}

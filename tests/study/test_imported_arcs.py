@@ -173,6 +173,7 @@ def chain(numbers):
         [range(20), range(5, 9)],
         [range(5, 9), range(20)],
         [range(8), range(12, 20), range(4, 16)],
+        [range(0, 20, 2), range(20)],
     ],
     ids=str,
 )
