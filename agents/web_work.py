@@ -3,13 +3,17 @@
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 import msgspec
+import numpy as np
 
+from ..analysis import Graph
+from ..analysis.layout import lay_out
 from ..domain.errors import InputError
 from ..storage.jobs import Job, Kind
 from ..storage.runs import find_run
@@ -18,7 +22,7 @@ from ..storage.tasks import list_tasks
 from ..storage.transfers import create_transfer, open_transfer
 from ..study.downloads import write_download
 from ..study.importing import import_files
-from ..study.mapping import map_data
+from ..study.mapping import map_without_profiles
 from ..study.profiles import community_profiles
 from ..study.requests import Request
 from ..study.results import Result
@@ -46,6 +50,14 @@ def as_file(content: Readable, name: str) -> Iterator[Path]:
         except InputError as error:
             message = str(error).replace("Add --relation, with", "Choose its relation:")
             raise InputError(message.replace(str(path), name)) from None
+
+
+def load_for_drawing() -> None:
+    """Load what maps, profiles, figures and reports need, once in a worker and not again in each job's fork."""
+    for module in ("..reports.figure", "..reports.report", "..study.talk"):
+        import_module(module, __package__)
+    ring = Graph.from_arcs(np.column_stack([np.arange(100), np.roll(np.arange(100), 1)]))
+    lay_out(ring, np.zeros(100, dtype=np.int32))
 
 
 def map_name(run_id: str, pull: float) -> str:
@@ -106,10 +118,8 @@ def _profiles(store: Store, job: Job, report: Report) -> Outcome:
 
 def _map(store: Store, job: Job, report: Report) -> Outcome:
     result, pull = _result(store, job, report), job.arguments["pull"]
-    report("naming the communities", 0.2)
-    community_profiles(result)
-    report(f"placing {result.on.graph.n_nodes:,} accounts", 0.4)
-    content = BytesIO(map_data(result, identify=True, pull=pull))
+    report(f"placing {result.on.graph.n_nodes:,} accounts", 0.3)
+    content = BytesIO(map_without_profiles(result, pull))
     _hand_over(store, job, map_name(job.arguments["run"], pull), content)
     return {}
 

@@ -1,6 +1,6 @@
 """What a user waits for, through each interface, on generated graphs of very different shapes.
 
-``python -m benchmarks.doors [start] [shapes]``. Commands are timed as whole processes, with compiled kernels.
+``python -m benchmarks.doors [start] [shapes] [api]``. Commands are timed as whole processes, with compiled kernels.
 """
 
 import sys
@@ -13,6 +13,7 @@ import polars as pl
 
 from flockmap.agents.comparing import compare_topic
 from flockmap.agents.workers import ANALYSIS_QUEUES, Workers
+from flockmap.reports.post_files import write_posts
 from flockmap.storage.store import Store
 from flockmap.study import analyze_file, open_topic
 from flockmap.study.comparing import comparison_requests
@@ -20,9 +21,11 @@ from flockmap.study.plans import COMPARED_METHODS
 
 from .archives import random_arcs
 from .processes import FLOCKMAP, database, run
+from .profiles import Generated, generated_posts
 from .timing import print_table, timed
+from .web_api import Client, requests_of_a_study, running_system
 
-ARCS = 300_000
+ARCS, POSTS = 300_000, 100_000
 ONE_KERNEL = "from numba import njit\n@njit(cache=True)\ndef double(x):\n    return 2 * x\ndouble(1)\n"
 
 
@@ -89,24 +92,55 @@ def _operations(folder: Path, store: Store, topic: str) -> dict[str, Callable[[]
     }
 
 
+def _write_inputs(folder: Path) -> dict[str, str]:
+    """Write each graph and some labels for it, and return the heading of its column. The first is not shown."""
+    headings = {}
+    for name, arcs in ({"warm-up": random_arcs(400, 8000, camps=4)} | _shapes()).items():
+        arcs.write_csv(folder / f"{name}.csv")
+        _write_labels(arcs["source"], folder / f"{name}-labels.csv")
+        headings[name] = f"{name}: {pl.concat(arcs.get_columns()).n_unique():,} accounts"
+    return headings
+
+
+def _write_labels(accounts: pl.Series, path: Path) -> None:
+    known = accounts.unique().sort().sample(100, seed=0)
+    pl.DataFrame({"account": known, "label": ["for", "against"] * 50}).write_csv(path)
+
+
+def _print_columns(title: str, columns: dict[str, dict[str, float]]) -> None:
+    (_, steps), *shown = columns.items()
+    rows = ([step, *(f"{column[step]:.2f}" for _, column in shown)] for step in steps)
+    print_table([title, *(heading for heading, _ in shown)], rows)
+
+
 def shapes(folder: Path) -> None:
-    graphs = {"warm-up": random_arcs(400, 8000, camps=4)} | _shapes()
     with database(folder) as store, Workers(store, [ANALYSIS_QUEUES]):
-        columns = {}
-        for name, arcs in graphs.items():
-            arcs.write_csv(folder / f"{name}.csv")
-            known = arcs.select(account=pl.col("source").unique().sort().sample(100, seed=0))
-            known.with_columns(label=pl.Series(["for", "against"] * 50)).write_csv(
-                folder / f"{name}-labels.csv"
-            )
-            columns[name] = {what: work() for what, work in _operations(folder, store, name).items()}
-    operations = columns.pop("warm-up")
-    sizes = [f"{name}: {pl.concat(graphs[name].get_columns()).n_unique():,} accounts" for name in columns]
-    rows = ([what, *(f"{column[what]:.2f}" for column in columns.values())] for what in operations)
-    print_table([f"Seconds; {ARCS:,} arcs, except the small one", *sizes], rows)
+        columns = {
+            heading: {what: work() for what, work in _operations(folder, store, name).items()}
+            for name, heading in _write_inputs(folder).items()
+        }
+    _print_columns(f"Seconds; {ARCS:,} arcs, except the small one", columns)
+
+
+def api(folder: Path) -> None:
+    """Time the same graphs, and a topic of posts, through the web API of `flockmap up`."""
+    files = {heading: folder / f"{name}.csv" for name, heading in _write_inputs(folder).items()}
+    posts = generated_posts(POSTS).with_columns(
+        created_at=(pl.int_range(1, POSTS + 1) * 60_000).cast(pl.Datetime("ms", "UTC"))
+    )
+    files[f"{POSTS:,} posts"] = folder / "posts.jsonl"
+    write_posts(Generated(posts).records(), folder / "posts.jsonl")
+    _write_labels(posts["author"], folder / "posts-labels.csv")
+    columns = {}
+    with running_system() as url:
+        for heading, file in files.items():
+            steps = requests_of_a_study(Client(url), file.stem, file, folder / f"{file.stem}-labels.csv")
+            columns[heading] = {what: timed(step, 1, warm_up=False).seconds for what, step in steps.items()}
+    _print_columns("Seconds through the web API, until any job is done", columns)
 
 
 if __name__ == "__main__":
+    parts = {"start": start, "shapes": shapes, "api": api}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        for part in sys.argv[1:] or ("start", "shapes"):
-            {"start": start, "shapes": shapes}[part](Path(scratch))
+        for part in sys.argv[1:] or parts:
+            parts[part](Path(scratch))

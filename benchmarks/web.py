@@ -3,24 +3,18 @@
 It runs `flockmap up` on an empty database of its own. Every time is by the wall clock, as a user would wait.
 """
 
-import os
-import re
-import signal
-import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from statistics import median, quantiles
-from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from playwright.sync_api import Page
 
 from tests.support.browser import chromium, watched_page
-from tests.support.commands import PROGRAM
 
 from .graphs import graph_file
 from .timing import print_table
+from .web_api import running_system
 
 WARM_UP, GRAPHS = "higgs-first-40k", ("higgs-first-150k", "twitter15-16-cascades")
 PATIENCE = 600_000  # milliseconds
@@ -46,20 +40,6 @@ GESTURE = """async (kind) => {
 PAINTED = (
     "async () => { for (let frames = 0; frames < 2; frames++) await new Promise(requestAnimationFrame); }"
 )
-
-
-@contextmanager
-def running_system() -> Iterator[str]:
-    """Yield the dashboard's address."""
-    with TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("FLOCKMAP_")}
-        environment |= {"FLOCKMAP_HOME": home, "FLOCKMAP_CACHE": os.environ.get("FLOCKMAP_CACHE", "")}
-        command = [PROGRAM, "up", "--port", "0"]
-        with subprocess.Popen(command, cwd=home, env=environment, stderr=subprocess.PIPE, text=True) as up:
-            try:
-                yield next(found[1] for line in up.stderr or () if (found := re.search(r"is at (\S+)", line)))
-            finally:
-                up.send_signal(signal.SIGINT)
 
 
 def explore(page: Page, url: str, name: str) -> dict[str, str]:

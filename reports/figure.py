@@ -15,14 +15,15 @@ from .figure_format import Format
 from .figure_map import BADGE_RADIUS, MapPanel
 from .figure_sheet import POINT, Sheet, fonts_for, printable
 from .output import format_suffix, replacing
-from .palette import TINTS
+from .palette import REMAINDER, TINTS
 from .scene import Scene
 
 # No date, so that the same result gives the same file, and none of Matplotlib's web addresses.
-METADATA = {
-    ".png": dict.fromkeys(["Software"]),
-    ".svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]),
-    ".pdf": dict.fromkeys(["CreationDate", "Creator", "Producer"]),
+SAVING: dict[str, dict[str, Any]] = {
+    # At the usual level, compressing takes as long as drawing.
+    ".png": {"metadata": dict.fromkeys(["Software"]), "pil_kwargs": {"compress_level": 3}},
+    ".svg": {"metadata": dict.fromkeys(["Date", "Creator", "Format", "Type"])},
+    ".pdf": {"metadata": dict.fromkeys(["CreationDate", "Creator", "Producer"])},
 }
 # Text stays text, which journals ask for, and is as wide as it was measured, which hinting would change.
 STYLE = {"text.hinting": "no_hinting", "svg.fonttype": "none", "svg.hashsalt": "flockmap", "pdf.fonttype": 42}
@@ -49,7 +50,7 @@ def save_figure(
     with style.context(["default", STYLE]):
         figure, text = draw_figure(scene, facts, names, form, simulated)
         with replacing(path) as stream:
-            figure.savefig(stream, format=suffix[1:], dpi=form.dpi, metadata=METADATA[suffix])
+            figure.savefig(stream, format=suffix[1:], dpi=form.dpi, **SAVING[suffix])
     return text
 
 
@@ -124,7 +125,7 @@ def _widths(sheet: Sheet, rows: list[LegendRow]) -> tuple[float, float, float, f
 
 
 def _draw_badge(sheet: Sheet, x: float, y: float, row: LegendRow) -> None:
-    if row.number is None and row.colour in TINTS:
+    if row.number is None and row.colour != REMAINDER:
         sheet.pie(x, y, BADGE_RADIUS, TINTS[:6])
         return
     sheet.disc(x, y, BADGE_RADIUS, row.colour)

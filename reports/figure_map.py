@@ -20,6 +20,8 @@ LINK_INK = 0.3  # the share of the map that the links would cover if they were o
 BADGE_RADIUS, TINTED_BADGE_RADIUS = 1.75, 1.45
 BADGE_TEXT, NAME_TEXT = 6.5, 5.5
 HUBS_KEPT_CLEAR = 40
+LEAST_RIMMED = 0.22  # the radius from which a dot has a white rim
+SIZE_STEP = 1.1  # between the sizes of small dots in a bitmap
 # Offsets that cover a disc evenly from the middle outward, as a sunflower's seeds do.
 _TURNS = np.arange(800)
 SPIRAL = 0.7 * np.sqrt(_TURNS)[:, None] * np.column_stack([np.cos(2.4 * _TURNS), np.sin(2.4 * _TURNS)])
@@ -94,25 +96,31 @@ class MapPanel:
         as_bitmap = len(shades) > MOST_SHAPES
         # The largest come last, to be on top. Ties go by place, since the nodes' own order is that of the ids.
         order = np.lexsort((self.places[:, 0], self.radii))
-        is_least = (
-            self.radii[order] == self.radii.min() if as_bitmap else np.zeros(len(order), dtype=np.bool_)
-        )
-        # Matplotlib stamps dots of one size and colour far faster than it draws them one by one.
-        for shade in reversed(range(len(self.colours)) if as_bitmap else ()):
-            x, y = self.places[order[is_least & (shades[order] == shade)]].T
-            size = 2 * self.radii.min() / POINT
-            axes.plot(x, y, "o", ms=size, mew=0, color=self.colours[shade], rasterized=True, zorder=2)
-        nodes = order[~is_least]
+        is_stamped = (self.radii[order] <= LEAST_RIMMED) & as_bitmap
+        self._stamp_dots(order[is_stamped])
+        nodes = order[~is_stamped]
         radii = self.radii[nodes]
         axes.scatter(
             *self.places[nodes].T,
             s=(2 * radii / POINT) ** 2,
             c=self.colours[shades[nodes]],
             edgecolors="white",
-            linewidths=(np.where(radii > 0.22, np.minimum(radii / 4, 0.16), 0) / POINT).tolist(),
+            linewidths=(np.where(radii > LEAST_RIMMED, np.minimum(radii / 4, 0.16), 0) / POINT).tolist(),
             rasterized=as_bitmap,
             zorder=3,
         )
+
+    def _stamp_dots(self, nodes: NDArray[np.intp]) -> None:
+        """Matplotlib stamps dots of one size and colour far faster than it draws them one by one."""
+        least, n_shades = self.radii.min(), len(self.colours)
+        steps = np.round(np.log(self.radii[nodes] / least) / np.log(SIZE_STEP)).astype(np.int64)
+        kinds = steps * n_shades - self.scene.shades[nodes]  # by size, and grey first
+        order = np.argsort(kinds, kind="stable")
+        for alike in np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1) if len(nodes) else ():
+            size, shade = 2 * least * SIZE_STEP ** steps[alike[0]], self.scene.shades[nodes[alike[0]]]
+            x, y = self.places[nodes[alike]].T
+            style = {"ms": size / POINT, "mew": 0, "color": self.colours[shade]}
+            self.sheet.axes.plot(x, y, "o", **style, rasterized=True, zorder=2)
 
     def _draw_badges(self) -> list[Box]:
         """Number each group where it is dense or, where that would hide it or another number, beside it."""

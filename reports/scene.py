@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..analysis import Detection, Graph
 from ..analysis.layout import in_main_part
-from .palette import TINTS
+from .palette import PALETTE
 
 ANCHOR_SAMPLE = 400  # members looked at to find where a community is densest
 
@@ -24,7 +24,7 @@ class Group(NamedTuple):
 
     @property
     def is_tinted(self) -> bool:
-        return self.colour in TINTS
+        return self.number >= len(PALETTE)
 
 
 @dataclass(frozen=True, eq=False)

@@ -135,7 +135,7 @@ class Discussion(ABC):
         labels = self.given_labels() if labels is None else labels
         if not labels:
             return {}
-        present = labels.keys() & set(ids)
+        present = set(labels).intersection(ids)
         keys = {account: handle_key(account) for account in labels if account not in present}
         id_of = self.ids_of(list(keys.values())) if keys else {}
         if any(not key[1:].isdecimal() and key not in id_of for key in keys.values()):

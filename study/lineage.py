@@ -27,7 +27,7 @@ def inherited_fields(db: Database, run: Document, found: Detection) -> dict[int,
     earlier = _earlier_runs(db, run)
     if not earlier:
         return {}
-    members = member_frame(found)
+    members = _hashed(member_frame(found))
     previous = max(earlier, key=lambda other: _likeness(run, other))
     matches = {
         other["_id"]: list(_matches(db, other["_id"], members))
@@ -77,10 +77,17 @@ def _likeness(run: Document, other: Document) -> tuple[bool, ...]:
 
 def _matches(db: Database, earlier_id: str, members: pl.DataFrame) -> Iterator[Document]:
     """Yield each pair of matching communities, with the name fields of the earlier one."""
-    pairs = match_communities(pl.DataFrame(read_members(db, earlier_id, FOLLOWED), _MEMBERS), members)
+    pairs = match_communities(
+        _hashed(pl.DataFrame(read_members(db, earlier_id, FOLLOWED), _MEMBERS)), members
+    )
     by_earlier = {pair["earlier"]: pair for pair in pairs.iter_rows(named=True)}
     for names in read_names(db, earlier_id, list(by_earlier)):
         yield names | by_earlier[names["index"]]
+
+
+def _hashed(members: pl.DataFrame) -> pl.DataFrame:
+    """Numbers are matched faster than text, and a chance collision could miscount only one account."""
+    return members.select(pl.col("account").hash(), "community")
 
 
 def _colours(matches: list[Document], n_communities: int) -> dict[int, str]:

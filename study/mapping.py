@@ -64,6 +64,12 @@ def map_data(result: Result, *, identify: bool = False, pull: float = DEFAULT_PU
     return pack_scene(scene_of(result, profiles, pull), all_handles(result) if identify else None)
 
 
+def map_without_profiles(result: Result, pull: float) -> bytes:
+    """Return identified `map_data` with the names that there are so far, and so without reading any post."""
+    named = result.names_and_colours().head(len(COLOURS)).to_dicts()
+    return pack_scene(scene_of(result, named, pull), all_handles(result))
+
+
 def profiles_to_show(result: Result, identify: bool) -> list[Profile]:
     profiles = community_profiles(result)
     return profiles if identify else shareable_profiles(result, profiles)
@@ -79,7 +85,7 @@ def scene_of(result: Result, profiles: list[Profile], pull: float) -> Scene:
     groups = [
         Group(index, names.get(index, f"Community {index}"), colour, size)
         for index, colour, size in largest.iter_rows()
-        if colour != REMAINDER and size >= (least if colour in PALETTE else least_tinted)
+        if colour != REMAINDER and size >= (least if index < len(PALETTE) else least_tinted)
     ]
     return Scene(graph, found, positions(result, pull), groups, pull)
 

@@ -13,7 +13,7 @@ import polars as pl
 from ..domain.errors import InputError
 from ..domain.records import Account, Parsed, Post, Relation, handle_key
 from ..domain.topic import Topic
-from ..sources.formats.arc_frames import ENDS, accounts_in, handles_among, unify_handles
+from ..sources.formats.arc_frames import ENDS, accounts_in, as_numbers, handles_among, unify_handles
 from ..sources.tally import Tally
 from ..storage import arcs
 from ..storage.access import if_writable
@@ -58,7 +58,8 @@ class StoredDiscussion(Discussion):
         return listed | ids_of_handles(self.db, self.topic.platform, keys, self.name)
 
     def handles_of(self, ids: Collection[str]) -> dict[str, str]:
-        listed = {each: self._listed_handles[each] for each in ids if each in self._listed_handles}
+        known = self._listed_handles
+        listed = {each: known[each] for each in ids if each in known} if known else {}
         return listed | (handles_of(self.db, self.topic.platform, list(ids)) if self.has_posts else {})
 
     def given_labels(self) -> Mapping[str, str]:
@@ -72,7 +73,10 @@ class StoredDiscussion(Discussion):
         """Return the topic's participants: those of its posts, and those that its edge lists add."""
         entered = [account["id"] for account in read_accounts(self.db, self.name, ["id"])]
         listed = self._listed(arcs.participant_lists(self.db, self.name))
-        return pl.concat([pl.Series(entered, dtype=pl.String), accounts_in(listed)]).unique()
+        # Integers are told apart several times as fast as their digits.
+        numbers = as_numbers(listed)
+        named = accounts_in(listed if numbers is None else numbers).cast(pl.String)
+        return pl.concat([pl.Series(entered, dtype=pl.String), named]).unique() if entered else named
 
     def relation_graph(
         self, relation: Relation | None, since: datetime | None, until: datetime | None

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 from pydantic import SecretStr
 
+from flockmap.study import stored_runs
 from flockmap.web import context
 from tests.support.browser import watched_page
 from tests.support.commands import wait_for
@@ -62,6 +63,22 @@ def test_a_file_is_uploaded_and_mapped_and_the_lack_of_a_worker_is_said(served, 
     served.work()
     expect(page.get_by_role("heading", name="2 communities")).to_be_visible()
     expect(page.locator("h1")).to_contain_text("two-camps")
+
+
+def test_the_map_does_not_wait_for_the_posts_to_be_read(served, watched, monkeypatch):
+    monkeypatch.setattr(stored_runs, "FEW_POSTS", 10)
+    served.upload("camps", two_camps())
+    served.analyse("camps", method="louvain")
+    monkeypatch.setattr(context, "SMALL_POSTS", 10)
+    page = watched.page
+    page.goto(f"{served.url}/#/topics/camps/map")
+    expect(page.locator("main")).to_contain_text("Draw the map")
+    served.work()
+    legend = page.get_by_role("list", name="Communities")
+    expect(legend).to_contain_text("Community 0")
+    expect(page.locator("aside")).to_contain_text("Describe the communities")
+    served.work()
+    expect(legend).to_contain_text("#ferry")
 
 
 def test_a_bluesky_crawl_is_started_and_each_stage_has_its_buttons(served, watched):

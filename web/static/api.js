@@ -39,7 +39,8 @@ export function sleep(milliseconds, signal) {
 
 /** Follow a job to its end, and return its result. */
 export async function finished(job, onProgress, signal) {
-  for (let pause = 150; job.state === "waiting" || job.state === "running"; pause = Math.min(1000, 1.3 * pause)) {
+  // The pause stays near a tenth of the wait so far.
+  for (let pause = 100; job.state === "waiting" || job.state === "running"; pause = Math.min(1000, 1.07 * pause)) {
     onProgress(job);
     await sleep(pause, signal);
     job = await get(`jobs/${job.id}`, signal);

@@ -14,18 +14,22 @@ const NOTABLE_SHARE = 0.05;
 const TYPING_PAUSE = 120; // milliseconds
 
 class Explorer {
-  constructor(visit, buffer, communities) {
-    Object.assign(this, visit, { communities });
+  constructor(visit, buffer) {
+    Object.assign(this, visit);
     this.stage = h(".stage");
     this.panel = h(".stack");
     this.matches = h("", { role: "status" });
     this.map = new FlockMap(this.stage, buffer, { onSelect: (account) => this.show(account) });
-    // A stored map may be older than the last renaming.
-    const coloured = new Set(this.map.communities.map((each) => each.index));
-    this.map.setCommunities(
-      communities.map(({ index, name }) => ({ index, name })).filter((each) => coloured.has(each.index)),
-    );
+    this.communities = this.map.communities;
     this.signal.addEventListener("abort", () => this.map.destroy());
+  }
+
+  /** A stored map may be older than the profiles, and than the last renaming. */
+  takeNames(profiles) {
+    const coloured = this.map.communities.length;
+    this.map.setCommunities(profiles.slice(0, coloured).map(({ index, name }) => ({ index, name })));
+    this.communities = [...profiles, ...this.map.communities.slice(profiles.length)];
+    if (this.map.selected === null) this.show(null);
   }
 
   colourOf(index) {
@@ -114,10 +118,8 @@ class Explorer {
         h("button", { type: "button", value: index, ariaPressed: String(index === isolated), onclick }, content),
       );
     };
-    // The map colours more communities than have a profile.
-    const listed = [...this.communities, ...this.map.communities.slice(this.communities.length)];
-    const entries = [...listed, ...(unassigned ? [{ index: -1, size: unassigned }] : [])];
-    const rest = total - listed.length;
+    const entries = [...this.communities, ...(unassigned ? [{ index: -1, size: unassigned }] : [])];
+    const rest = total - this.communities.length;
     return [
       h("h3", counted(total, "community", "communities")),
       this.run.details.note && note(this.run.details.note),
@@ -211,14 +213,22 @@ export async function mapPage(visit) {
   const { run, parameters, signal, onProgress } = visit;
   const pull = Number(parameters.get("pull") ?? live.choices.default_pull);
   const buffer = await (await whenReady(`runs/${run.run_id}/map?pull=${pull}`, onProgress, signal)).arrayBuffer();
-  const { communities } = await (await whenReady(`runs/${run.run_id}/communities`, onProgress, signal)).json();
   signal.throwIfAborted();
-  const explorer = new Explorer(visit, buffer, communities);
+  const explorer = new Explorer(visit, buffer);
+  // If a job must first read the posts, the map is shown meanwhile, and the names follow.
+  const naming = h(".stack");
+  await new Promise((goOn) =>
+    load(naming, signal, async (showJob) => {
+      const onJob = (job) => goOn(showJob(job));
+      const { communities } = await (await whenReady(`runs/${run.run_id}/communities`, onJob, signal)).json();
+      explorer.takeNames(communities);
+    }).then(goOn),
+  );
   const node = parameters.has("account") ? explorer.map.nodeOf(parameters.get("account")) : null;
   if (node !== null) explorer.map.focus(node);
   else if (parameters.has("community")) explorer.map.isolate(Number(parameters.get("community")));
   explorer.show(node === null ? null : explorer.map.account(node));
   explorer.stage.append(explorer.tools());
-  const side = h("aside.stack", { ariaLabel: "Accounts and communities" }, explorer.searchBox(), explorer.panel);
+  const side = h("aside.stack", { ariaLabel: "Accounts and communities" }, explorer.searchBox(), explorer.panel, naming);
   return [h(".explorer", explorer.stage, side), caption(visit, pull)];
 }
