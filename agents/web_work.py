@@ -54,7 +54,7 @@ def as_file(content: Readable, name: str) -> Iterator[Path]:
 
 def load_for_drawing() -> None:
     """Load what maps, profiles, figures and reports need, once in a worker and not again in each job's fork."""
-    for module in ("..reports.figure", "..reports.report", "..study.talk"):
+    for module in ("..reports.figure", "..reports.report", "..study.profiles.talk"):
         import_module(module, __package__)
     ring = Graph.from_arcs(np.column_stack([np.arange(100), np.roll(np.arange(100), 1)]))
     lay_out(ring, np.zeros(100, dtype=np.int32))

@@ -12,7 +12,7 @@ import polars as pl
 from benchmarks.timing import print_table, timed
 from flockmap.agents.sentiment_model import DEFAULT_MODEL, TextClassifier
 from flockmap.domain.errors import FlockmapError
-from flockmap.study.own_words import own_words
+from flockmap.study.profiles.own_words import own_words
 from flockmap.study.sentiment import as_model_input
 
 

@@ -16,7 +16,7 @@ from .profiles import Profile, community_profiles
 from .results import Result
 
 if TYPE_CHECKING:
-    from .stored_graphs import StoredDiscussion
+    from .stored.discussion import StoredDiscussion
 
 ALWAYS_NOTABLE = 20  # accounts; a smaller community must also be large for its graph to get a colour
 LEAST_TINTED = 0.005  # of the accounts

@@ -46,7 +46,7 @@ def _hard_against_soft(db: Database, topic: Topic, runs: list[Document]) -> list
     if not pairs:
         return []
     # Imported here, so that showing a topic without labels does not load NumPy or Polars.
-    from .stored_runs import purity_on_shared
+    from .stored.runs import purity_on_shared
 
     return [
         purity_on_shared(db, topic, hard, soft) | {"runs": [hard["_id"], soft["_id"]]} for hard, soft in pairs
@@ -75,7 +75,7 @@ def _count_participants(db: Database, topic: Topic) -> int:
         return count_accounts(db, topic.name)
 
     def count() -> int:
-        from .stored_graphs import StoredDiscussion  # loads NumPy and Polars
+        from .stored.discussion import StoredDiscussion  # loads NumPy and Polars
 
         return len(StoredDiscussion(db, topic).account_ids())
 

@@ -11,7 +11,7 @@ from .files import FileDiscussion
 from .results import Result
 
 if TYPE_CHECKING:
-    from .stored_graphs import StoredDiscussion
+    from .stored.discussion import StoredDiscussion
 
 
 def is_simulated(result: Result) -> bool:

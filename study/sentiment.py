@@ -13,10 +13,10 @@ from ..storage.communities import update_communities
 from ..storage.runs import update_run
 from ..storage.schema import Database
 from ..storage.sentiment import Scoring
-from .own_words import is_retweet, own_words
 from .profiles import members_posts
+from .profiles.own_words import is_retweet, own_words
+from .profiles.terms import HANDLE, LINK
 from .results import Result
-from .terms import HANDLE, LINK
 
 Classifier = Callable[[Sequence[str]], Sequence[Mapping[str, float]]]
 

@@ -26,9 +26,9 @@ from .profiles import PROFILED, community_profiles
 from .requests import Request, make_request
 from .results import Result, inside, member_frame
 from .run_records import chosen_run, public_run
-from .stored_classifications import load_classification, save_classification
-from .stored_graphs import StoredDiscussion
-from .stored_runs import load_result, load_run, save_result
+from .stored.classifications import load_classification, save_classification
+from .stored.discussion import StoredDiscussion
+from .stored.runs import load_result, load_run, save_result
 
 
 def open_topic(name: str) -> "StoredTopic":

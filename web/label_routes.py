@@ -16,7 +16,7 @@ from ..storage.labels import change_labels
 from ..storage.queues import DASHBOARD
 from ..storage.runs import latest_runs
 from ..study.sampling import sheet_to_label
-from ..study.stored_graphs import StoredDiscussion
+from ..study.stored.discussion import StoredDiscussion
 from ..study.topic import StoredTopic
 from .bodies import LabelsBody
 from .context import SMALL_ACCOUNTS, NamedRun, NamedTopic, Shared

@@ -9,7 +9,7 @@ from ..agents.web_work import map_name
 from ..analysis.layout import DEFAULT_PULL, checked_pull
 from ..storage.transfers import open_transfer
 from ..study.downloads import checked_format
-from ..study.mapping import map_without_profiles
+from ..study.mapping import map_data
 from ..study.naming import rename_community
 from ..study.profiles import MAX_PROFILED, PROFILED, community_profiles
 from ..study.run_records import public_run
@@ -36,7 +36,7 @@ def run_map(named: NamedRun, shared: Shared, pull: float = DEFAULT_PULL) -> Resp
     """Return the bytes that map.js draws, with every account's id and handle."""
     pull = checked_pull(pull)
     if shared.is_small(named):
-        return Response(map_without_profiles(shared.result(named), pull), media_type=BYTES)
+        return Response(map_data(shared.result(named), identify=True, pull=pull), media_type=BYTES)
     if ready := open_transfer(shared.db, "download", map_name(named["_id"], pull)):
         return send_file(ready)
     return accepted(

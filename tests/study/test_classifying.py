@@ -7,7 +7,8 @@ from flockmap.storage.deletion import delete_topic
 from flockmap.storage.erasure import erase_account
 from flockmap.storage.follows import Cursor, FollowWriter
 from flockmap.storage.topics import get_topic
-from flockmap.study import classify_file, open_topic, stored_classifications
+from flockmap.study import classify_file, open_topic
+from flockmap.study.stored import classifications as stored_classifications
 from tests.support.topics import CATS, DOGS, LABELS, START, store_topic, two_camps
 from tests.support.x_protocol import post
 

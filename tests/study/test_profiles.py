@@ -4,10 +4,11 @@ import random
 import pytest
 
 from flockmap.domain.records import Account
-from flockmap.study import analyze_file, stored_runs, write_report
+from flockmap.study import analyze_file, write_report
 from flockmap.study.erasing import erase
 from flockmap.study.profiles import community_profiles
 from flockmap.study.requests import make_request
+from flockmap.study.stored import runs as stored_runs
 from tests.support.camps import accounts_of, camp, people, post, retweet, saved, stored
 from tests.support.publishing import everything_in
 

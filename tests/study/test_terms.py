@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flockmap.study.terms import LINK, domains_in, language, words_in
+from flockmap.study.profiles.terms import LINK, domains_in, language, words_in
 
 
 def words(text, lang):

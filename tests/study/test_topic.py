@@ -5,10 +5,11 @@ import pytest
 from flockmap.domain.errors import InputError, NoLinksError
 from flockmap.storage import runs
 from flockmap.storage.runs import KEPT_SCHEDULED_RUNS, prune
-from flockmap.study import open_topic, steering, stored_runs
+from flockmap.study import open_topic, steering
 from flockmap.study.erasing import erase
 from flockmap.study.overview import show_topic
 from flockmap.study.requests import make_request
+from flockmap.study.stored import runs as stored_runs
 from tests.support.topics import CATS, DOGS, LABELS, START, store_topic, two_camps
 from tests.support.x_protocol import post
 

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 from pydantic import SecretStr
 
-from flockmap.study import stored_runs
+from flockmap.study.stored import runs as stored_runs
 from flockmap.web import context
 from tests.support.browser import watched_page
 from tests.support.commands import wait_for

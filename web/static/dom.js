@@ -40,7 +40,7 @@ export const button = (text, onclick, look = "") => h(`button${look}`, { type: "
 export const card = (title, ...children) => h("section.card", title && h("h2", title), children);
 
 /** Set what a message has between backticks as code. */
-export const prose = (text) =>
+const prose = (text) =>
   typeof text === "string" ? text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", part) : part)) : text;
 
 export const note = (...children) => h("p.note", children.map(prose));

@@ -12,6 +12,7 @@ export const decimal = (value, digits = 3) =>
 export function percent(share, digits = 0) {
   if (share == null) return NONE;
   const text = (100 * share).toFixed(digits);
+  if (share < 1 && Number(text) === 100) return `>${100 - 10 ** -digits}%`;
   return share > 0 && Number(text) === 0 ? `<${10 ** -digits}%` : `${text}%`;
 }
 

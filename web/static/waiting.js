@@ -13,7 +13,7 @@ export function progress(text, share = null) {
   );
 }
 
-export function jobProgress(job) {
+function jobProgress(job) {
   const unserved = live.status?.queues.some((queue) => queue.name === job.queue && !queue.workers);
   const waits = unserved ? "waiting, because no worker is running yet" : "waiting for a worker";
   const step = job.step ?? (job.state === "waiting" ? waits : "starting");

@@ -5,16 +5,16 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from ..domain.errors import InputError
-from ..storage.classifications import (
+from ...domain.errors import InputError
+from ...storage.classifications import (
     ACCOUNTS_A_DOCUMENT,
     latest_classification,
     read_buckets,
     store_classification,
 )
-from ..storage.runs import new_id
-from ..storage.schema import Database
-from .classifying import Classified
+from ...storage.runs import new_id
+from ...storage.schema import Database
+from ..classifying import Classified
 
 _BUCKET = {
     "accounts": pl.List(pl.String),

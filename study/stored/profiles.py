@@ -2,15 +2,15 @@
 
 from typing import cast
 
-from ..domain.errors import InputError
-from ..storage.access import if_writable
-from ..storage.communities import update_communities
-from ..storage.runs import read_communities
-from ..storage.schema import Document
-from .naming import name_fields, suggest_names
-from .profiles import PROFILED, Profile, describe
-from .results import Result
-from .stored_graphs import StoredDiscussion
+from ...domain.errors import InputError
+from ...storage.access import if_writable
+from ...storage.communities import update_communities
+from ...storage.runs import read_communities
+from ...storage.schema import Document
+from ..naming import name_fields, suggest_names
+from ..profiles import PROFILED, Profile, describe
+from ..results import Result
+from .discussion import StoredDiscussion
 
 
 def stored_profiles(result: Result, count: int) -> list[Profile]:

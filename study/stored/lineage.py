@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ..analysis import DEFAULT_METHOD, Detection
-from ..analysis.matching import match_communities
-from ..reports.palette import PALETTE, REMAINDER, TINTS
-from ..storage.communities import read_members, read_names
-from ..storage.runs import SERIES_FIELDS
-from ..storage.schema import Database, Document
-from .naming import name_fields, names_accounts
-from .results import member_frame
+from ...analysis import DEFAULT_METHOD, Detection
+from ...analysis.matching import match_communities
+from ...reports.palette import PALETTE, REMAINDER, TINTS
+from ...storage.communities import read_members, read_names
+from ...storage.runs import SERIES_FIELDS
+from ...storage.schema import Database, Document
+from ..naming import name_fields, names_accounts
+from ..results import member_frame
 
 # Of the largest communities. A sparse graph can have a hundred times as many pairs and threads.
 FOLLOWED = 1000

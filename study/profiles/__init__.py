@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ..analysis.centrality import Attention, attention
-from ..domain.errors import InputError
-from .discussion import Discussion, as_series
-from .naming import name_fields, suggest_names
-from .relations import LINK_FIELDS, with_ids
-from .results import Result
+from ...analysis.centrality import Attention, attention
+from ...domain.errors import InputError
+from ..discussion import Discussion, as_series
+from ..naming import name_fields, suggest_names
+from ..relations import LINK_FIELDS, with_ids
+from ..results import Result
 
 PROFILED = 20  # communities, unless more are asked for
 MAX_PROFILED = 1000
@@ -36,7 +36,7 @@ def community_profiles(result: Result, limit: int = PROFILED) -> list[Profile]:
         return []
     if "run_id" in result.summary:
         # Imported here, so that profiling a file never loads the database's libraries.
-        from .stored_profiles import stored_profiles
+        from ..stored.profiles import stored_profiles
 
         return stored_profiles(result, count)
     heads = result.communities().head(count).select("index", "size", "confidence", "colour").to_dicts()

@@ -6,11 +6,11 @@ from typing import Any
 import polars as pl
 from numpy.typing import NDArray
 
-from ..analysis.distinctive import Distinctive, Postings, distinctive_terms
-from ..domain.records import handle_key
+from ...analysis.distinctive import Distinctive, Postings, distinctive_terms
+from ...domain.records import handle_key
+from ..relations import with_ids
+from ..results import Result
 from .own_words import split_off_quotations
-from .relations import with_ids
-from .results import Result
 from .terms import LINK, domains_in, hashtags_in, language, words_in
 
 TERMS_LISTED = 10
