@@ -142,7 +142,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--posts", type=int, default=500_000, help="in the twarc2 file")
-    parser.add_argument("--peer-posts", type=int, default=100_000, help="on which twarc-network is timed")
+    parser.add_argument("--peer-posts", type=int, default=50_000, help="on which twarc-network is timed")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for method in ("leiden", "stable"):  # compiles the kernels, if they are not yet cached

@@ -6,23 +6,21 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import islice
-from operator import attrgetter, itemgetter
-from typing import NamedTuple, TypeVar
+from operator import itemgetter
+from typing import TypeVar
 
 import msgspec
 
 from ..domain.records import Account, Post, handle_key
 from ..domain.topic import Topic
-from ..sources.files import PostFile
 from ..sources.tally import Tally
 from ..storage import accounts, posts
 from ..storage.documents import KEYS_A_QUERY, UNSTORABLE_ERRORS, find_by_id, is_storable
 from ..storage.exclusions import Exclusions
 from ..storage.schema import Database
+from .post_batches import Batch, by_view
 from .post_keys import participants_of
 
-POSTS_A_BATCH = 4000
-ACCOUNTS_A_BATCH = 40_000
 MARK_SLOTS = 1 << 21  # 16 MB
 TAKEN_ID = "another author's post has this id; if the ids only number the rows, leave their column out"
 OTHER_PLATFORM = "a post from another platform than the topic's"
@@ -30,32 +28,6 @@ ERASED_AUTHOR = "by an erased account, or a retweet of one"
 TOO_LARGE = "a text or a number is too large to store"
 
 Seen = TypeVar("Seen")
-# What tells one description of an account from another that may add to it.
-_VIEW = attrgetter("id", "handle", "name", "platform")
-View = tuple[str, str | None, str | None, str]
-Views = dict[View, Account]
-
-
-class Batch(NamedTuple):
-    posts: list[Post]
-    lines: list[int]  # of each post
-    accounts: Views
-
-
-def batches_of(file: PostFile) -> Iterator[Batch]:
-    batch, tally = Batch([], [], {}), file.tally
-    for new_posts, new_accounts in file:
-        batch.posts.extend(new_posts)
-        batch.lines.extend([tally.line] * len(new_posts))
-        batch.accounts.update(_views(new_accounts))
-        if len(batch.posts) >= POSTS_A_BATCH or len(batch.accounts) >= ACCOUNTS_A_BATCH:
-            yield batch
-            batch = Batch([], [], {})
-    yield batch
-
-
-def _views(described: Sequence[Account]) -> Iterator[tuple[View, Account]]:
-    return zip(map(_VIEW, described), described, strict=True)
 
 
 class PostWriter:
@@ -132,13 +104,13 @@ class PostWriter:
         except UNSTORABLE_ERRORS:
             self._enter(
                 list(filter(is_storable, new_posts)),
-                {view: each for view, each in described.items() if is_storable(each)},
+                list(filter(is_storable, described)),
             )
 
-    def _enter(self, new_posts: Sequence[Post], views: Views) -> None:
+    def _enter(self, new_posts: Sequence[Post], described: Sequence[Account]) -> None:
         """Enter the posts' participants with what the file says of them, and the handles of anybody else."""
         platform, entered = self._topic.platform, self._entered
-        keys = participants_of(new_posts)
+        keys, views = participants_of(new_posts), by_view(described)
         if by_handle := {key for key in keys if key.startswith("@")}:
             ids = {
                 handle_key(handle): key for key, handle, _, _ in views if handle and not key.startswith("@")
@@ -200,13 +172,11 @@ def _unattributed(new_posts: Iterable[Post]) -> Iterator[str]:
 
 def _without_erased(batch: Batch, excluded: Exclusions, refused: Tally) -> Batch:
     """Return the batch as the erasures so far would have left it."""
-    excluded.recognise((account.id, account.handle) for account in batch.accounts.values())
+    excluded.recognise((account.id, account.handle) for account in batch.accounts)
     redacted = list(map(excluded.post, batch.posts))
     gone = [position for position, post in enumerate(redacted) if post is None]
     lines = _without(batch, gone, partial(refused.add, "ignored", ERASED_AUTHOR)).lines
-    return Batch(
-        list(filter(None, redacted)), lines, dict(_views(excluded.accounts(list(batch.accounts.values()))))
-    )
+    return Batch(list(filter(None, redacted)), lines, excluded.accounts(batch.accounts))
 
 
 def _where(batch: Batch, is_wanted: Callable[[Post], bool]) -> list[int]:
