@@ -13,7 +13,6 @@ from ..analysis import Detection, detect
 from ..analysis.detection import UNASSIGNED
 from ..analysis.metrics import CommunityScores, score_communities
 from ..analysis.scoring import score_labels
-from ..analysis.warming import warm_up
 from ..domain.errors import InputError, NoLinksError
 from ..reports.palette import COLOURS, REMAINDER
 from .discussion import Described, Discussion, as_series, size_of
@@ -83,6 +82,9 @@ def member_frame(found: Detection) -> pl.DataFrame:
 
 def run_request(discussion: Discussion, on: Described, request: Request, labels: Mapping[str, str]) -> Result:
     """Detect, measure and score. `labels` is by account id. See `inside` for `request.within`."""
+    # Imported here, so that reading a stored run does not load Numba.
+    from ..analysis.warming import warm_up
+
     graph = on.graph
     warm_up(request.method, directed=graph.directed)  # or loading its kernels would count as run time
     started = time.perf_counter()
@@ -103,8 +105,7 @@ def score_detection(
     labels: Mapping[str, str],
     seconds: float,
 ) -> Result:
-    # Imported here, so that reading a stored run does not load Numba.
-    from ..analysis.flags import flags
+    from ..analysis.flags import flags  # loads Numba
 
     graph = on.graph
     scores = score_communities(graph, found, paper=request.paper)

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -41,6 +43,19 @@ def test_a_topic_gives_data_frames(topic):
     assert topic.communities()["size"].to_list() == [8, 6]
     assert topic.runs().select("method", "nodes", "edges").rows() == [("stable", 14, 87)]
     assert (len(topic.posts()), len(topic.accounts())) == (87, 14)
+
+
+def test_reading_a_stored_run_does_not_load_numba(topic):
+    topic.analyze("louvain")
+    program = (
+        "import sys; from flockmap.study import open_topic; topic = open_topic('pets'); "
+        f"topic.profiles(); topic.members(); topic.label({LABELS}); print(*sys.modules)"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout
+    assert "polars" in loaded.split()
+    assert "numba" not in loaded.split()
 
 
 def test_labels_by_handle_score_the_runs_that_exist(topic):

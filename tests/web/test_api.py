@@ -64,6 +64,9 @@ def test_an_upload_is_imported_once_and_then_deleted(served):
     assert served.store.db["packed.files"].count_documents({}) == 0
     timeline = served.ask("GET", "topics/camps/timeline")
     assert timeline == {"start": "2026-03-02T01:00:00Z", "step": 60, "counts": [1] * 8 + [0] * 52 + [1] * 8}
+    assert served.ask("GET", "topics/camps/timeline") == timeline
+    served.upload("camps", two_camps(size=9))
+    assert sum(served.ask("GET", "topics/camps/timeline")["counts"]) == 18
 
 
 def test_an_unusable_upload_fails_under_its_own_name(served):
