@@ -21,11 +21,11 @@ from ..storage.runs import delete_runs
 from ..storage.schema import Database, Document
 from ..storage.topics import list_topics, possibly_of
 from .discussion import Described, as_series, size_of, through_links
-from .packing import pack_graph, unpack_graph
 from .requests import Request
 from .results import score_detection
-from .stored_graphs import StoredDiscussion
-from .stored_runs import load_run, save_result
+from .stored.discussion import StoredDiscussion
+from .stored.packing import pack_graph, unpack_graph
+from .stored.runs import load_run, save_result
 
 WRITES_UNDER_WAY = 2.0  # seconds, for the agents to store what they had let through before the exclusion
 
