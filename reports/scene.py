@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..analysis import Detection, Graph
-from ..analysis.layout import in_main_part
 from .palette import PALETTE
 
 ANCHOR_SAMPLE = 400  # members looked at to find where a community is densest
@@ -59,6 +58,8 @@ class Scene:
 
     @cached_property
     def in_ring(self) -> NDArray[np.bool_]:
+        from ..analysis.layout import in_main_part  # loads Numba
+
         return ~in_main_part(self.graph)
 
     @cached_property
