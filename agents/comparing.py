@@ -15,8 +15,8 @@ from ..study.analysing import labels_in
 from ..study.comparing import comparison
 from ..study.requests import Request
 from ..study.run_records import public_run
-from ..study.stored_graphs import StoredDiscussion
-from ..study.stored_runs import load_partition, load_run
+from ..study.stored.discussion import StoredDiscussion
+from ..study.stored.runs import load_partition, load_run
 from .awaiting import await_tasks
 from .dispatch import plan_tasks
 

@@ -43,7 +43,9 @@ def keep_queued(store: Store, tasks: Iterable[Task]) -> None:
         if task.state != "pending" or is_under_way(store.queues.job(task.job_id)):
             continue
         if task.starts >= MAX_STARTS:
-            message = f"Its worker died {task.starts} times, perhaps for lack of memory."
+            message = (
+                f"It was cut off {task.starts} times. Its worker may lack memory, or a server keeps failing."
+            )
             update_task(store.db, task.id, state="failed", message=message)
         else:
             job_id = store.queues.enqueue(task.queue, f"{__package__}.jobs.analyse", task.id)

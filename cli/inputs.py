@@ -1,5 +1,6 @@
 """Open what a command was given: the database, a topic, a file, a sheet of labels."""
 
+import atexit
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -26,9 +27,13 @@ if TYPE_CHECKING:
 
 def open_store(**settings: Any) -> "Store":
     """Start or join the servers, and say which database this is."""
+    from pymongo.synchronous import monitor
+
     from ..domain.settings import load_settings
     from ..storage.store import Store
 
+    # At exit pymongo would wait up to half a second for its daemon threads, though the client is closed by then.
+    atexit.unregister(getattr(monitor, "_shutdown_resources", print))
     store = Store(load_settings(**settings))
     say(f"Database: {store.description}", "dim")
     return store

@@ -108,7 +108,7 @@ def test_bad_input_names_its_cause(cli, arguments, cause):
 
 def test_an_unknown_topic_names_the_known_ones(cli, store):
     store_topic(store.db)
-    assert "Did you mean one of these: pets" in cli("show", "pest", code=2).stderr
+    assert "Did you mean pets?" in cli("show", "pest", code=2).stderr
 
 
 def test_deleting_needs_a_yes(cli, store):
