@@ -18,6 +18,10 @@ _OUTLINE = (
 )
 
 
+class _Outline(Post, kw_only=True, gc=False):
+    topics: list[str]
+
+
 class Saved(NamedTuple):
     new: int  # posts that the topic did not have
     edited: int  # posts that took the place of a less complete copy
@@ -25,9 +29,14 @@ class Saved(NamedTuple):
     clashing: list[int]  # the positions of those not stored, because another author's post has their id
 
 
-def completeness(post: Post) -> tuple[int, int]:
+def _completeness(post: Post) -> tuple[int, int]:
     """Rank the copies of a post: by version, and then by how many of its references have a known author."""
-    return post.edits, sum(map(bool, (post.retweeted_account, post.quoted_account, post.replied_account)))
+    return post.edits, bool(post.retweeted_account) + bool(post.quoted_account) + bool(post.replied_account)
+
+
+def _are_alike(one: str, other: str) -> bool:
+    """Tell whether two keys are both ids or both handles. One of each may be of the same account."""
+    return one.startswith("@") == other.startswith("@")
 
 
 def store_posts(db: Database, topic: str, posts: Sequence[Post]) -> int:
@@ -49,16 +58,13 @@ def save_posts(db: Database, topic: str, posts: Sequence[Post], *, look_first: b
         post = posts[position]
         if (stored := held.get(post.id)) is None:
             continue  # deleted this very moment
-        # A handle and an id may be of one account.
-        if post.author != stored["author"] and post.author.startswith("@") == stored["author"].startswith(
-            "@"
-        ):
+        if post.author != stored.author and _are_alike(post.author, stored.author):
             clashing.append(position)
             continue
-        same.append(outline := msgspec.convert(stored, Post))
-        if topic not in stored["topics"]:
+        same.append(stored)
+        if topic not in stored.topics:
             joining.append(key(post.platform, post.id))
-        if completeness(post) > completeness(outline):
+        if _completeness(post) > _completeness(stored):
             edits.append(post)
     new = len(fresh) - len(refused)
     if joining:
@@ -66,7 +72,7 @@ def save_posts(db: Database, topic: str, posts: Sequence[Post], *, look_first: b
             {"_id": {"$in": joining}}, {"$addToSet": {"topics": topic}}
         ).modified_count
     if edits:
-        edits.sort(key=completeness)
+        edits.sort(key=_completeness)
         db.posts.bulk_write(list(map(_replace_older_version, _documents(edits, topic))))
     return Saved(new, len(edits), same, clashing)
 
@@ -78,8 +84,9 @@ def _documents(posts: list[Post], topic: str) -> list[Document]:
     return documents
 
 
-def _outlines(db: Database, posts: Sequence[Post]) -> dict[str, Document]:
-    return find_by_id(db.posts, posts[0].platform, [post.id for post in posts], _OUTLINE) if posts else {}
+def _outlines(db: Database, posts: Sequence[Post]) -> dict[str, _Outline]:
+    found = find_by_id(db.posts, posts[0].platform, [post.id for post in posts], _OUTLINE) if posts else {}
+    return msgspec.convert(found, dict[str, _Outline])
 
 
 def _replace_older_version(document: Document) -> UpdateOne:

@@ -1,7 +1,7 @@
 """Import files of posts and edge lists into a topic. Importing one again changes nothing."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,8 +20,7 @@ from ..storage.imports import begin_import, end_import
 from ..storage.schema import Database
 from ..storage.store import Store
 from ..storage.topics import ensure_topic, find_topic
-from .post_batches import batches_of
-from .post_import import PostWriter
+from .post_import import PostWriter, batches_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -124,9 +123,7 @@ class _Import:
                 try:
                     file = open_file(path, columns)
                     is_posts = isinstance(file, PostFile)
-                    imported.files.append(
-                        self._posts(file, columns) if is_posts else self._arcs(file, relation)
-                    )
+                    imported.files.append(self._posts(file) if is_posts else self._arcs(file, relation))
                 except InputError as error:
                     imported.errors.append(str(error))
             if self._writer:
@@ -154,18 +151,17 @@ class _Import:
         if self._topic:
             end_import(self._db, self._name, changed)
 
-    def _posts(self, file: PostFile, columns: Mapping[str, str] | None) -> ImportedFile:
+    def _posts(self, file: PostFile) -> ImportedFile:
         writer, refused = None, Tally()
         before = self._writer.stored if self._writer else 0
         try:
-            with closing(batches_of(file, columns)) as batches:
-                for batch in batches:
-                    if writer is None and batch.posts:
-                        topic = self._open_topic(batch.posts[0].platform)
-                        writer = self._writer = self._writer or PostWriter(self._db, topic)
-                    if writer:
-                        writer.write(batch, refused)
-                    self._report(file, batch.bytes_read)
+            for batch in batches_of(file):
+                if writer is None and batch.posts:
+                    topic = self._open_topic(batch.posts[0].platform)
+                    writer = self._writer = self._writer or PostWriter(self._db, topic)
+                if writer:
+                    writer.write(batch, refused)
+                self._report(file)
         except InputError as error:
             if writer is None:
                 raise
@@ -203,11 +199,10 @@ class _Import:
     def _frames(self, file: ArcFile, start: float) -> "Iterator[pl.DataFrame]":
         """Read an edge list through, which is half of the work."""
         for frame in file.batches():
-            self._report(file, file.tally.bytes_read, start, 0.5)
+            self._report(file, start, 0.5)
             yield frame
 
-    def _report(
-        self, file: PostFile | ArcFile, position: int | None, start: float = 0.0, span: float = 1.0
-    ) -> None:
+    def _report(self, file: PostFile | ArcFile, start: float = 0.0, span: float = 1.0) -> None:
+        position = file.tally.bytes_read
         share = None if position is None else start + span * position / max(file.path.stat().st_size, 1)
         self._progress(file.path, file.tally.read, share)

@@ -1,9 +1,15 @@
-"""Read a file's posts into columns. A large file of JSON lines is shared among the machine's cores."""
+"""Read a file's posts into columns. A large file of JSON lines is shared among the machine's cores.
 
+Decoding holds Python's lock, so the other readers are processes. They are started afresh rather than through
+`multiprocessing`, which would run a user's script again, or fork a process that already has threads.
+"""
+
+import pickle
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from operator import attrgetter
-from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
@@ -13,7 +19,6 @@ from ..sources.files import PostFile, open_file
 from ..sources.readers import SKIPPABLE_FIELDS
 from ..sources.streams import Share
 from ..sources.tally import Tally
-from .apart import run_apart
 from .post_frames import frame_of_posts
 
 POSTS_AT_ONCE = 5000
@@ -42,11 +47,14 @@ def read_columns(file: PostFile, fields: Sequence[str], cores: int) -> Columns:
     count = min(cores, MAX_READERS, file.path.stat().st_size // SMALLEST_SHARE) if file.is_divisible else 1
     *others, own = (Share(index, max(count, 1)) for index in range(max(count, 1)))
     with ExitStack() as running:
-        readers = [
-            running.enter_context(run_apart(_open_and_read, file.path, fields, share)) for share in others
-        ]
+        readers = [running.enter_context(_reader(file, fields, share)) for share in others]
         last = _read_share(file, fields, own)
-        parts = [*map(next, readers), last]
+        parts = []
+        for reader, share in zip(readers, others, strict=True):
+            answer = reader.stdout.read() if reader.stdout else b""
+            # If a reader failed, then reading its share here either succeeds or shows why.
+            parts.append(_read_share(file, fields, share) if reader.wait() else pickle.loads(answer))
+    parts.append(last)
     file.tally.reset()
     for _, tally in parts:
         file.tally.absorb(tally)
@@ -66,7 +74,20 @@ def _read_share(file: PostFile, fields: Sequence[str], share: Share) -> tuple[Co
     return Columns(pl.concat(frames), list(handles)), tally
 
 
-def _open_and_read(path: Path, fields: Sequence[str], share: Share) -> Iterator[tuple[Columns, Tally]]:
+@contextmanager
+def _reader(file: PostFile, fields: Sequence[str], share: Share) -> Iterator["subprocess.Popen[bytes]"]:
+    command = [sys.executable, "-P", "-c", f"import {__name__} as module; module.answer()"]
+    arguments = [str(file.path), str(share.number), str(share.of), *fields]
+    with subprocess.Popen(command + arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def answer() -> None:
+    """Read one share, as a process that `_reader` started."""
+    path, number, of, *fields = sys.argv[1:]
     file = open_file(path)
     assert isinstance(file, PostFile)
-    yield _read_share(file, fields, share)
+    pickle.dump(_read_share(file, fields, Share(int(number), int(of))), sys.stdout.buffer)

@@ -6,28 +6,45 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import islice
-from operator import itemgetter
-from typing import TypeVar
+from typing import NamedTuple
 
 import msgspec
 
 from ..domain.records import Account, Post, handle_key
 from ..domain.topic import Topic
+from ..sources.files import PostFile
 from ..sources.tally import Tally
 from ..storage import accounts, posts
 from ..storage.documents import KEYS_A_QUERY, UNSTORABLE_ERRORS, find_by_id, is_storable
 from ..storage.exclusions import Exclusions
 from ..storage.schema import Database
-from .post_batches import Batch, by_view
 from .post_keys import participants_of
 
+POSTS_A_BATCH = 4000
+ACCOUNTS_A_BATCH = 40_000
 MARK_SLOTS = 1 << 21  # 16 MB
 TAKEN_ID = "another author's post has this id; if the ids only number the rows, leave their column out"
 OTHER_PLATFORM = "a post from another platform than the topic's"
 ERASED_AUTHOR = "by an erased account, or a retweet of one"
 TOO_LARGE = "a text or a number is too large to store"
 
-Seen = TypeVar("Seen")
+
+class Batch(NamedTuple):
+    posts: list[Post]
+    lines: list[int]  # of each post
+    accounts: list[Account]
+
+
+def batches_of(file: PostFile) -> Iterator[Batch]:
+    batch, tally = Batch([], [], []), file.tally
+    for new_posts, new_accounts in file:
+        batch.posts.extend(new_posts)
+        batch.lines.extend([tally.line] * len(new_posts))
+        batch.accounts.extend(new_accounts)
+        if len(batch.posts) >= POSTS_A_BATCH or len(batch.accounts) >= ACCOUNTS_A_BATCH:
+            yield batch
+            batch = Batch([], [], [])
+    yield batch
 
 
 class PostWriter:
@@ -42,7 +59,7 @@ class PostWriter:
         self._excluded = Exclusions(db, topic.platform)
         self.stored = 0
         self._posts_changed = self._accounts_changed = False
-        self._expect_duplicates = True
+        self._expect_duplicates = True  # since looking costs little, and being refused by the index much
         self._posts, self._accounts = _InTurn(), _InTurn()
         # Hashes of what has been stored, each in a slot of its own choosing, so that memory stays flat.
         # One that is overwritten costs only a second look at the database.
@@ -93,52 +110,50 @@ class PostWriter:
         self.stored += saved.new
         self._posts_changed |= saved.new + saved.edited > 0
         self._expect_duplicates = len(saved.held) * 10 > len(batch.posts)
-        self._accounts.start(partial(self._write_accounts, batch, saved.held))
-
-    def _write_accounts(self, batch: Batch, held: list[Post]) -> None:
         self._referenced.write(msgspec.json.Encoder().encode_lines(_unattributed(batch.posts)))
         # A post keeps the form in which it was first stored, which may name its accounts otherwise.
-        new_posts, described = batch.posts + held, batch.accounts
+        self._accounts.start(partial(self._write_accounts, batch.posts + saved.held, batch.accounts))
+
+    def _write_accounts(self, new_posts: Sequence[Post], described: Sequence[Account]) -> None:
         try:
             self._enter(new_posts, described)
         except UNSTORABLE_ERRORS:
-            self._enter(
-                list(filter(is_storable, new_posts)),
-                list(filter(is_storable, described)),
-            )
+            self._enter(list(filter(is_storable, new_posts)), list(filter(is_storable, described)))
 
     def _enter(self, new_posts: Sequence[Post], described: Sequence[Account]) -> None:
         """Enter the posts' participants with what the file says of them, and the handles of anybody else."""
         platform, entered = self._topic.platform, self._entered
-        keys, views = participants_of(new_posts), by_view(described)
+
+        def is_new(seen: object) -> bool:
+            mark = hash(seen)
+            return entered[mark % MARK_SLOTS] != mark
+
+        keys = participants_of(new_posts)
+        views = {
+            (each.id, each.handle, each.name is None): each for each in described if each.platform == platform
+        }
         if by_handle := {key for key in keys if key.startswith("@")}:
-            ids = {
-                handle_key(handle): key for key, handle, _, _ in views if handle and not key.startswith("@")
-            }
+            ids = {handle_key(handle): key for key, handle, _ in views if handle and not key.startswith("@")}
             keys = (keys - ids.keys()) | {ids[key] for key in by_handle & ids.keys()}
         taking_part, named, marks = [], [], []
-        for view in self._not_entered(views):
-            key, handle, _, its_platform = view
-            if its_platform != platform:
-                continue
+        for view, account in views.items():
+            key, handle, _ = view
             if key in keys:
-                taking_part.append(views[view])
-                marks += hash(view), hash(key), hash((key, handle))
-            elif handle and not key.startswith("@") and self._not_entered([(key, handle)]):
+                if is_new(view):
+                    taking_part.append(account)
+                    marks += hash(view), hash(key), hash((key, handle))
+            elif handle and not key.startswith("@") and is_new((key, handle)):
                 named.append(Account(platform=platform, id=key, handle=handle))
                 marks.append(hash((key, handle)))
-        for key in self._not_entered(keys.difference(map(itemgetter(0), views))):
-            taking_part.append(Account(platform=platform, id=key))
-            marks.append(hash(key))
+        for key in keys.difference(key for key, _, _ in views):
+            if is_new(key):
+                taking_part.append(Account(platform=platform, id=key))
+                marks.append(hash(key))
         self._accounts_changed |= accounts.add_participants(
             self._db, self._topic.name, taking_part, tracked=False, named=named
         )
         for mark in marks:
             entered[mark % MARK_SLOTS] = mark
-
-    def _not_entered(self, seen: Iterable[Seen]) -> list[Seen]:
-        entered, slots = self._entered, MARK_SLOTS
-        return [each for each in seen if entered[(mark := hash(each)) % slots] != mark]
 
 
 class _InTurn:

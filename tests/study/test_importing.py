@@ -12,7 +12,7 @@ from flockmap.domain.errors import InputError
 from flockmap.sources.files import open_file
 from flockmap.storage.deletion import delete_topic
 from flockmap.storage.topics import find_topic
-from flockmap.study import post_batches, post_columns, post_import
+from flockmap.study import post_columns, post_import
 from flockmap.study.files import FileDiscussion
 from flockmap.study.importing import PartlyImported, import_files
 from flockmap.study.overview import show_topic
@@ -106,7 +106,7 @@ def test_a_retweet_has_the_whole_original_which_is_not_itself_a_match(both_ways,
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("batch", [1, 10])
 def test_the_edits_of_a_post_are_one_post_as_last_written(both_ways, store, monkeypatch, order, batch):
-    monkeypatch.setattr(post_batches, "POSTS_A_BATCH", batch)
+    monkeypatch.setattr(post_import, "POSTS_A_BATCH", batch)
     history = ["10", "11", "12"]
     versions = [
         page(tweet(each, "1", edit_history_tweet_ids=history, **mentioning({"id": f"5{each}"})))
@@ -161,7 +161,7 @@ def test_a_cut_off_line_is_stored_from_the_whole_copy(imports):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_an_account_known_by_handle_and_by_id_is_one(both_ways, imports, store, monkeypatch, order):
-    monkeypatch.setattr(post_batches, "POSTS_A_BATCH", 1)
+    monkeypatch.setattr(post_import, "POSTS_A_BATCH", 1)
     pages = [
         page(tweet("10", "1", **mentioning({"username": "ANN"}))),
         page(tweet("11", "2", in_reply_to_user_id="5", **mentioning({"username": "anna"}))),
@@ -244,31 +244,6 @@ def test_several_readers_of_a_file_give_what_one_does(tmp_path, monkeypatch, cor
     assert (several.tally.usable, several.tally.reasons) == (24, one.tally.reasons)
 
 
-def test_another_process_reads_what_this_one_would(tmp_path, monkeypatch):
-    path = saved(
-        tmp_path, "{cut off\n".join([FILES["stream"], FILES["twarc v1 JSONL"], FILES["twarc2 pages"]])
-    )
-    here, apart = open_file(path), open_file(path)
-    expected = list(post_batches.batches_of(here, None))
-    monkeypatch.setattr(post_batches, "SMALLEST_READ_APART", 0)
-    monkeypatch.setattr(post_batches, "_read", None)
-    assert list(post_batches.batches_of(apart, None)) == expected
-    assert (apart.tally.usable, apart.tally.reasons) == (12, here.tally.reasons)
-
-
-def test_a_fault_that_another_process_meets_is_explained_and_repeats_no_post(imports, store, monkeypatch):
-    monkeypatch.setattr(post_batches, "SMALLEST_READ_APART", 0)
-    rows = "".join(f"{n},words\n" for n in range(1, post_batches.POSTS_A_BATCH + 3000))
-    seen = []
-    with pytest.raises(InputError, match=r"UTF-8.*Earlier posts are stored"):
-        imports(
-            f"who,text\n{rows}1,café\n".encode("cp1252"),
-            columns={"author": "who"},
-            progress=lambda path, records, share: seen.append(records),
-        )
-    assert seen == [store.db.posts.count_documents({})] == [post_batches.POSTS_A_BATCH]
-
-
 def test_times_do_not_depend_on_the_local_zone(imports, store, monkeypatch):
     imports(FILES["stream"])
     with monkeypatch.context() as patch:
@@ -280,7 +255,7 @@ def test_times_do_not_depend_on_the_local_zone(imports, store, monkeypatch):
 
 
 def test_ten_times_the_posts_need_no_more_memory(store, tmp_path, monkeypatch):
-    monkeypatch.setattr(post_batches, "POSTS_A_BATCH", 100)
+    monkeypatch.setattr(post_import, "POSTS_A_BATCH", 100)
     monkeypatch.setattr(post_import, "MARK_SLOTS", 200)
 
     def peak(count):
