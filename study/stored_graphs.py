@@ -1,1 +1,0 @@
-from .stored.discussion import StoredDiscussion as StoredDiscussion
