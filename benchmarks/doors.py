@@ -1,6 +1,7 @@
 """What a user waits for, through each interface, on generated graphs of very different shapes.
 
-``python -m benchmarks.doors [start] [shapes] [api]``. Commands are timed as whole processes, with compiled kernels.
+``python -m benchmarks.doors [start] [first] [shapes] [api]``. Commands are timed as whole processes and, except in
+``first``, with compiled kernels.
 """
 
 import sys
@@ -44,6 +45,23 @@ def start(folder: Path) -> None:
         own, floor = run(*command, repeats=9).seconds, run(sys.executable, *bare, repeats=9).seconds
         rows.append([name, f"{own:.2f}", f"{floor:.2f}", f"{own / floor:.1f}"])
     print_table(["Start-up", "s", "the bare process, s", "times"], rows)
+
+
+def first(folder: Path) -> None:
+    """Time commands on a new install, each with an empty cache of kernels."""
+    random_arcs(400, 8000, camps=4).write_csv(small := folder / "small.csv")
+    commands = {
+        "`analyze --method dlpa`": ["analyze", small, "--method", "dlpa"],
+        "`analyze`": ["analyze", small],
+        "`report`": ["report", small, "--out", folder / "report.html"],
+        "`compare`": ["compare", small],
+    }
+    rows = []
+    for number, (name, arguments) in enumerate(commands.items()):
+        cache = folder / f"kernels-{number}"
+        cold, warm = (run("env", f"NUMBA_CACHE_DIR={cache}", FLOCKMAP, *arguments).seconds for _ in range(2))
+        rows.append([name, len(list(cache.rglob("*.nbc"))), f"{cold:.1f}", f"{warm:.1f}"])
+    print_table(["400 accounts", "kernels compiled", "first run, s", "second run, s"], rows)
 
 
 def _shapes() -> dict[str, pl.DataFrame]:
@@ -140,7 +158,7 @@ def api(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"start": start, "shapes": shapes, "api": api}
+    parts = {"start": start, "first": first, "shapes": shapes, "api": api}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         for part in sys.argv[1:] or parts:
             parts[part](Path(scratch))
