@@ -11,7 +11,7 @@ from ..domain.errors import InputError, NoLinksError
 from .detection import UNASSIGNED
 from .graph import Graph
 from .joining import Joined, join
-from .registry import detect
+from .registry import check_seed, detect
 from .scoring import LONGEST_LABEL, MatchedLabels, match_labels
 from .threads import in_parallel
 
@@ -93,8 +93,7 @@ def check_options(rule: str, min_confidence: float, seed: int) -> None:
         raise InputError(
             f"The least confidence must be a number from 0 to 1, such as 0.8, not {min_confidence}."
         )
-    if not 0 <= seed < 2**32:
-        raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")
+    check_seed(seed)
 
 
 def _usable(ids: NDArray[Any], labels: Mapping[str, str]) -> MatchedLabels:

@@ -25,14 +25,25 @@ log = logging.getLogger(__name__)
 def kernel(function: Function, /) -> Function: ...
 @overload
 def kernel(**options: Any) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, **options: Any) -> Any:
-    """Compile `function` at its first call, and keep it on disk. It releases the GIL. `options` are Numba's."""
+def kernel(function: Any = None, /, *, allocates: bool = False, **options: Any) -> Any:
+    """Compile `function` at its first call, and keep it on disk. It releases the GIL. `options` are Numba's.
+
+    A kernel that makes or returns an array or a list must say that it `allocates`. The others count no
+    references, which makes them quicker to compile and to call.
+    """
     if function is None:
-        return partial(kernel, **options)
+        return partial(kernel, allocates=allocates, **options)
+    options |= {"nogil": True, "no_cfunc_wrapper": True, "_nrt": allocates}
     # A kernel holds a copy of those that it calls, but Numba watches only its own file, and would go on using old
     # copies after an upgrade. It names the cache files after the function, so the digest gives them new names.
     function.__qualname__ += f"_{_digest_with_imports(Path(function.__code__.co_filename))[:10]}"
-    compiled: Any = njit(cache=True, nogil=True, **options)(function)
+    try:
+        compiled: Any = njit(cache=True, **options)(function)
+    except RuntimeError:
+        _warn_once(
+            "No folder can hold the compiled kernels. Set NUMBA_CACHE_DIR to one that you may write to."
+        )
+        return njit(**options)(function)
     load_or_compile = compiled.compile
 
     def in_turn(signature: Any) -> Any:
@@ -69,16 +80,16 @@ def _alone(lock: Path) -> Iterator[None]:
         yield
 
 
-class _CompileNotice(event.Listener):
-    is_given = False
+@cache
+def _warn_once(message: str) -> None:
+    # As a warning, which a notebook shows without any set-up.
+    log.warning(message)
 
+
+class _CompileNotice(event.Listener):
     def on_start(self, event: Any) -> None:
-        if not self.is_given and event.data["dispatcher"].__module__.startswith(__package__):
-            self.is_given = True
-            # As a warning, which a notebook shows without any set-up.
-            log.warning(
-                "Compiling for this machine. Each method needs this only the first time that it runs."
-            )
+        if event.data["dispatcher"].__module__.startswith(__package__):
+            _warn_once("Compiling for this machine. Each method needs this only the first time that it runs.")
 
     def on_end(self, event: Any) -> None:
         pass

@@ -35,6 +35,8 @@ def each_alone(labels: NDArray[Any]) -> NDArray[np.int64]:
         given = np.cumsum(np.bincount(given) > 0)[given] - 1
     else:
         given = np.unique(given, return_inverse=True)[1]
+    if len(given) == len(labels):
+        return given
     numbers = given.max(initial=-1) + np.cumsum(~assigned)
     numbers[assigned] = given
     return numbers

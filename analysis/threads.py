@@ -15,13 +15,16 @@ def thread_count() -> int:
     return config.NUMBA_NUM_THREADS  # pyright: ignore[reportAttributeAccessIssue]
 
 
-def in_parallel(work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> list[Outcome]:
+def in_parallel(
+    work: Callable[[Piece], Outcome], pieces: Iterable[Piece], *, threaded: bool = True
+) -> list[Outcome]:
     """Return ``work(piece)`` for each piece, in order. `work` should spend its time in `nogil` kernels.
 
+    Where it may be too brief for threads to pay, the caller says so with `threaded`.
     The pool lasts for one call and Numba's own threading layer is never used, because queue workers fork.
     """
     pieces = list(pieces)
-    n_helpers = min(thread_count(), len(pieces)) - 1
+    n_helpers = min(thread_count(), len(pieces)) - 1 if threaded and len(pieces) > 1 else 0
     if n_helpers < 1:
         return [work(piece) for piece in pieces]
     pool = ThreadPoolExecutor(n_helpers)

@@ -35,7 +35,7 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
 
 @kernel
 def prefetch_row(
-    indptr: NDArray[np.uint64], targets: NDArray[np.uint32], weights: NDArray[np.float64], node: np.uint32
+    indptr: NDArray[np.uint64], targets: NDArray[np.uint32], weights: NDArray[np.float64], node: Any
 ) -> None:
     link = np.int64(indptr[node])
     end = min(np.int64(indptr[node + 1]), link + _MOST_LINKS)

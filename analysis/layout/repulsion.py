@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiling import kernel
+from ..engine.levels import Labels, singletons, sorted_by
 from ..threads import in_parallel, thread_count
 
 Singles = NDArray[np.float32]
@@ -13,6 +14,7 @@ Singles = NDArray[np.float32]
 THETA = 0.9  # a cell acts as one charge from further away than its width over this
 LEAF_SIZE = 48  # the nodes of a leaf share one walk of the tree, and its list of charges
 GRID_BITS = 16
+COUNTING_FROM = 4_000  # nodes; with fewer, comparing them is quicker than counting
 THREADS_FROM = 8_000  # nodes; with fewer, starting the threads costs more than it saves
 
 
@@ -30,25 +32,30 @@ def repulsion(places: Singles, masses: Singles, softening: float) -> Singles:
     n_nodes = len(masses)
     low = places.min()
     width = max(float(places.max() - low), 1e-6)
-    keys = np.empty(n_nodes, dtype=np.int64)
-    _z_order(places, float(low), (2**GRID_BITS - 1) / width, keys)
-    keys.sort()
-    order = keys & (2**31 - 1)
+    codes = np.empty(n_nodes, dtype=np.uint32)
+    _z_order(places, float(low), (2**GRID_BITS - 1) / width, codes)
+    order = singletons(n_nodes)
+    if n_nodes < COUNTING_FROM:
+        order = np.argsort(codes, kind="stable").astype(np.uint32)
+    else:
+        for half in (codes & 0xFFFF, codes >> 16):
+            order = sorted_by(half.view(np.uint32), order, 2**16)[0]
     nodes = np.empty((3, n_nodes), dtype=np.float32)
     nodes[:2], nodes[2] = places.take(order, axis=0).T, masses.take(order)
-    tree = _quadtree(keys >> 31, nodes, width)
+    tree = _quadtree(codes.take(order).astype(np.int64), nodes, width)
     pushes = np.empty_like(places)
-    n_shares = thread_count() if n_nodes >= THREADS_FROM else 1
+    n_shares = shares_for(n_nodes)
 
     def push_share(share: int) -> None:
         listed = np.empty((3, n_nodes), dtype=np.float32)
         _push_leaves(tree, nodes, order, share, n_shares, np.float32(softening**2), listed, pushes)
 
-    if n_shares == 1:
-        push_share(0)
-    else:
-        in_parallel(push_share, range(n_shares))
+    in_parallel(push_share, range(n_shares))
     return pushes
+
+
+def shares_for(n_nodes: int) -> int:
+    return thread_count() if n_nodes >= THREADS_FROM else 1
 
 
 def _quadtree(codes: NDArray[np.int64], nodes: Singles, width: float) -> Quadtree:
@@ -63,9 +70,9 @@ def _quadtree(codes: NDArray[np.int64], nodes: Singles, width: float) -> Quadtre
 
 
 @kernel
-def _z_order(places: Singles, low: float, scale: float, keys: NDArray[np.int64]) -> None:
-    """Interleave the bits of each node's grid column and row, and put the node's number below them."""
-    for node in range(len(keys)):
+def _z_order(places: Singles, low: float, scale: float, codes: Labels) -> None:
+    """Interleave the bits of each node's grid column and row."""
+    for node in range(len(codes)):
         code = 0
         for axis in range(2):
             bits = np.int64((places[node, axis] - low) * scale)
@@ -73,7 +80,7 @@ def _z_order(places: Singles, low: float, scale: float, keys: NDArray[np.int64])
             bits = (bits | bits << 4) & 0x0F0F0F0F
             bits = (bits | bits << 2) & 0x33333333
             code |= ((bits | bits << 1) & 0x55555555) << axis
-        keys[node] = code << 31 | node
+        codes[node] = code
 
 
 @kernel
@@ -134,7 +141,7 @@ def _weigh_cells(nodes: Singles, first_cell_at: NDArray[np.int32], tree: Quadtre
 def _push_leaves(
     tree: Quadtree,
     nodes: Singles,
-    order: NDArray[np.int64],
+    order: Labels,
     share: int,
     n_shares: int,
     softening: np.float32,

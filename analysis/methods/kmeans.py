@@ -107,7 +107,7 @@ def _spread(outward: Rows, back: Rows, labels: NDArray[np.int32], dead_end: int)
     _inherit(*back, reached, distance, labels, *ballot_box(int(labels.max()) + 1))
 
 
-@kernel
+@kernel(allocates=True)
 def _search(
     indptr: NDArray[np.int64],
     targets: NDArray[np.int32],

@@ -7,6 +7,7 @@ from ...domain.errors import InputError
 from ..compiling import kernel
 from ..components import components, connected_pieces, split_disconnected
 from ..detection import UNASSIGNED, Grouping, Memberships
+from ..engine.levels import named_after_members
 from ..graph import Graph
 from ..links import find, inner_links, simple_links
 from ..partitions import run_starts, sorted_pairs
@@ -59,21 +60,28 @@ def _listen(graph: Graph, seed: int, rounds: int, threshold: float) -> tuple[NDA
     """Return each node's main label, with no node left alone, and its frequent labels."""
     if not 1 <= rounds <= MOST_ROUNDS:
         raise InputError(f"The number of rounds must be from 1 to {MOST_ROUNDS:,}, not {rounds}.")
-    # A star always ends as one community, so only the other components need to listen.
-    main = components(graph)
-    is_star = np.bincount(main, np.diff(graph.both_ways.indptr) > 1) <= 1
-    rest = graph.inside_groups(np.where(is_star[main], UNASSIGNED, 0))
-    nodes, names = rest.ids.astype(np.int32), np.empty(len(is_star), dtype=np.int32)
-    names[main] = np.arange(graph.n_nodes)
-    main, frequent = names[main], Memberships(nodes, nodes)
-    if len(nodes):
-        heard, often = remembered_labels(rest, seed, rounds, threshold)
-        main[nodes], frequent = nodes[heard], Memberships(nodes[often.nodes], nodes[often.communities])
+    main, frequent = _remembered_outside_stars(graph, seed, rounds, threshold)
     pieces = split_disconnected(graph, main)
     label_of_piece = np.empty(graph.n_nodes, dtype=np.int32)
     label_of_piece[pieces] = main
     _attach_lone_nodes(*graph.both_ways, pieces, np.bincount(pieces), *ballot_box(graph.n_nodes))
     return label_of_piece[pieces], frequent
+
+
+def _remembered_outside_stars(
+    graph: Graph, seed: int, rounds: int, threshold: float
+) -> tuple[NDArray[np.int32], Memberships]:
+    """A component that is a star always ends as one community, so it gets a member's label at once."""
+    component = components(graph)
+    is_star = np.bincount(component, np.diff(graph.both_ways.indptr) > 1) <= 1
+    main = named_after_members(component.view(np.uint32)).view(np.int32)
+    rest = graph.inside_groups(np.where(is_star[component], UNASSIGNED, 0))
+    nodes = rest.ids.astype(np.int32)
+    if len(nodes) == 0:
+        return main, Memberships(nodes, nodes)
+    heard, frequent = remembered_labels(rest, seed, rounds, threshold)
+    main[nodes] = nodes[heard]
+    return main, Memberships(nodes[frequent.nodes], nodes[frequent.communities])
 
 
 @kernel

@@ -17,7 +17,7 @@ from ..compiling import kernel
 from ..detection import Memberships
 from ..graph import Graph
 from ..partitions import Whole, ranges
-from ..randomness import RandomState, next_below, random_state, shuffle
+from ..randomness import RandomState, next_below, next_bits, random_state, shuffle
 from .voting import add_vote, ballot_box, deal_rows, leaders
 
 NO_LEAF = -1
@@ -61,11 +61,11 @@ def remembered_labels(
 
 
 @kernel
-def _copied_entry(key: np.uint64, leaf: Whole, entry: int) -> int:
-    """Return which of its host's entries a leaf heard in round `entry`."""
-    bits = (key ^ np.uint64(leaf << 32 | entry)) * np.uint64(0xD6E8FEB86659FD93)
+def _drawn_entry(key: np.uint64, speaker: Whole, last: Whole) -> int:
+    """Draw an entry from 0 to `last`, by a hash. With the run's key, it is what a leaf heard in round `last`."""
+    bits = (key ^ np.uint64(speaker << 32 | last)) * np.uint64(0xD6E8FEB86659FD93)
     bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
-    return int(np.int64(((bits >> np.uint64(32)) * np.uint64(entry + 1)) >> np.uint64(32)))
+    return int(np.int64(((bits >> np.uint64(32)) * np.uint64(last + 1)) >> np.uint64(32)))
 
 
 @kernel
@@ -90,21 +90,23 @@ def _converse(
         for batch in batches:
             first, last = batch << batch_bits, min(batch + 1 << batch_bits, len(indptr) - 1)
             start = indptr[first]
+            n_heard, luck = np.uint64(indptr[last] - start), next_bits(state)
+            rows, own_leaves = speaker_rows[start:], leaves[start:]
             # Hearing everyone before counting lets the processor fetch many memories at once.
-            for link in range(start, indptr[last]):
-                row, leaf = speaker_rows[link], leaves[link]
-                entry = next_below(state, int(filled[row >> batch_bits]))
-                copied = _copied_entry(key, np.int64(leaf), entry)
-                heard[link - start] = entry if leaf == NO_LEAF else copied if entry else -1
-            for link in range(start, indptr[last]):
-                entry = heard[link - start]
-                heard[link - start] = memory[entry, speaker_rows[link]] if entry >= 0 else leaves[link]
+            for slot in range(n_heard):
+                row, leaf = np.uint32(rows[slot]), own_leaves[slot]
+                entry = _drawn_entry(luck, np.int64(slot), filled[row >> np.uint32(batch_bits)] - 1)
+                copied = _drawn_entry(key, np.int64(leaf), entry)
+                heard[slot] = entry if leaf == NO_LEAF else copied if entry else -1
+            for slot in range(n_heard):
+                entry = heard[slot]
+                said = memory[np.uint32(max(entry, 0)), np.uint32(rows[slot])]
+                heard[slot] = said if entry >= 0 else own_leaves[slot]
             for row in range(first, last):
                 n_candidates = 0
-                for link in range(indptr[row], indptr[row + 1]):
-                    n_candidates = add_vote(
-                        tally, candidates, n_candidates, heard[link - start], weights[link]
-                    )
+                for link in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+                    label = heard[link - np.uint64(start)]
+                    n_candidates = add_vote(tally, candidates, n_candidates, label, weights[link])
                 n_leaders, _ = leaders(tally, candidates, n_candidates)
                 memory[this_round, row] = candidates[next_below(state, n_leaders)]
             filled[batch] += 1
@@ -127,7 +129,7 @@ def _read_memories(
     for node in range(len(main)):
         n_candidates = add_vote(tally, candidates, np.int64(0), np.int32(node), 1.0)
         for entry in range(1, memory.shape[1]):
-            label = memory[row_of[node], _copied_entry(key, node, entry) if is_leaf[node] else entry]
+            label = memory[row_of[node], _drawn_entry(key, node, entry) if is_leaf[node] else entry]
             n_candidates = add_vote(tally, candidates, n_candidates, label, 1.0)
         for index in range(n_candidates):
             if tally[candidates[index]] >= least:

@@ -13,7 +13,6 @@ from ..detection import UNASSIGNED, Grouping
 from ..engine.levels import Labels, intersection
 from ..graph import Graph
 from ..sizes import least_large_size
-from ..threads import in_parallel
 from .stable_choice import Choice, choose, choose_for, has_scale_with, other_scales
 from .stable_groups import fold_small, merge_down
 from .stable_lumps import suspected_lumps
@@ -44,15 +43,17 @@ def _as_chosen(graph: Graph, scanner: Scanner, scales: list[Scale], choice: Choi
     opened = _opened(graph, labels, scanner.seed) if choice.is_stable else []
     # Runs on the whole graph cannot see inside a lump, so they are told its parts, which had their own runs.
     parts, sureness = np.zeros(graph.n_nodes, dtype=np.uint32), np.ones(graph.n_nodes)
+    first_free = labels.max() + 1
     for members, inner in opened:
-        labels[members] = np.where(inner.labels == UNASSIGNED, UNASSIGNED, inner.labels + labels.max() + 1)
+        labels[members] = np.where(inner.labels == UNASSIGNED, UNASSIGNED, inner.labels + first_free)
+        first_free += inner.labels.max() + 1
         parts[members], sureness[members] = inner.labels + 2, inner.confidence
 
     def run(index: int) -> NDArray[np.int32]:
         again = scanner.of_accounts(scanner.repeated(chosen.resolution, index))
         return intersection(again.view(np.uint32), parts).view(np.int32) if opened else again
 
-    labels, confidence = _consensus(labels, run)
+    labels, confidence = _consensus(scanner, labels, run)
     details: dict[str, Any] = _details(choice, scales) | {"lumps_opened": len(opened)}
     if opened:
         sizes = np.bincount(labels + 1)[1:]
@@ -66,8 +67,7 @@ def _as_chosen(graph: Graph, scanner: Scanner, scales: list[Scale], choice: Choi
 def _opened(graph: Graph, labels: NDArray[np.int32], seed: int) -> list[tuple[NDArray[np.int64], Grouping]]:
     """Return the members and the parts of each group that has well supported ones as a graph of its own."""
     opened = []
-    for group in suspected_lumps(graph, labels, seed):
-        lump = graph.inside_groups(np.where(labels == group, 0, UNASSIGNED))
+    for lump in suspected_lumps(graph, labels, seed):
         scanner = Scanner(lump, seed)
         scales = scanner.scan()
         choice = choose(scales)
@@ -89,7 +89,9 @@ def _as_asked(graph: Graph, scanner: Scanner, scales: list[Scale], groups: int) 
 
     # Not polished, which could change the number of groups.
     labels, confidence = _consensus(
-        reduced(choice.scale.groups), lambda index: reduced(scanner.repeated(choice.scale.resolution, index))
+        scanner,
+        reduced(choice.scale.groups),
+        lambda index: reduced(scanner.repeated(choice.scale.resolution, index)),
     )
     return Grouping(
         labels,
@@ -107,16 +109,16 @@ def _reduced(graph: Graph, found: Grouping, groups: int) -> Grouping:
 
 
 def _consensus(
-    labels: NDArray[np.int32], run: Callable[[int], NDArray[np.int32]]
+    scanner: Scanner, labels: NDArray[np.int32], run: Callable[[int], NDArray[np.int32]]
 ) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
     """Let fresh runs vote on `labels`. Return the outcome, and the share of the runs that agree with it."""
 
     def vote(index: int) -> NDArray[np.int32]:
         return as_counterparts(run(index), labels)
 
-    votes = in_parallel(vote, range(FIRST_RUNS))
+    votes = scanner.each(vote, range(FIRST_RUNS))
     if np.mean(_agreeing(labels, votes) < FIRST_RUNS) > SETTLED:
-        votes += in_parallel(vote, range(FIRST_RUNS, MOST_RUNS))
+        votes += scanner.each(vote, range(FIRST_RUNS, MOST_RUNS))
     agreed = _by_majority(labels, votes)
     return agreed, _agreeing(agreed, votes) / len(votes)
 

@@ -5,14 +5,17 @@ Fortunato and Barthélemy 2007). So the rungs fine enough to look inside a light
 and no single rung shows both as they are.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ..detection import UNASSIGNED
-from ..engine.levels import fold_leaves, of_groups, singletons
+from ..engine.levels import Floats, Labels, fold_leaves, of_groups, singletons, sorted_by
 from ..engine.potts import at_resolution, modularity_level
 from ..engine.search import leiden_search
 from ..graph import Graph
+from ..partitions import ranges
 from ..randomness import random_state
 from ..threads import in_parallel
 from .stable_evidence import Weigher, weighed
@@ -20,13 +23,14 @@ from .stable_evidence import Weigher, weighed
 # A group is overshadowed with less than this share of another's weight, in all or for each member.
 LIGHT = 0.5
 # The first keeps sparse camps whole, and the second parts faint groups.
-RESOLUTIONS = (0.25, 0.75)
+RESOLUTIONS = (0.2, 0.75)
 
 
-def suspected_lumps(graph: Graph, labels: NDArray[np.int32], seed: int) -> list[int]:
+def suspected_lumps(graph: Graph, labels: NDArray[np.int32], seed: int) -> list[Graph]:
     """Return the overshadowed groups that, each as a graph of its own, fall into parts that save some bits.
 
-    This only spares most groups a ladder of their own: one run of Leiden tries them all, side by side.
+    Their ids are positions in `graph`. This only spares most groups a ladder of their own: each run of
+    Leiden tries them all, side by side.
     """
     is_overshadowed = _is_overshadowed(graph, labels)
     if not is_overshadowed.any():
@@ -50,10 +54,28 @@ def suspected_lumps(graph: Graph, labels: NDArray[np.int32], seed: int) -> list[
         return {
             group
             for group, own in enumerate(by_home)
-            if own.shape[1] > 1 and weighed(own, n_links[group]).saving > 0
+            if own.shape[1] > 1 and _pay_their_way(own, n_links[group])
         }
 
-    return sorted(set().union(*in_parallel(divisible, RESOLUTIONS)))
+    suspects = sorted(set().union(*in_parallel(divisible, RESOLUTIONS, threaded=level.n_threads > 1)))
+    by_home, starts = sorted_by(homes.view(np.uint32), singletons(len(homes)), int(homes.max()) + 1)
+    return [_cut_out(apart, by_home[starts[group] : starts[group + 1]]) for group in suspects]
+
+
+def _pay_their_way(parts: Floats, n_links: float) -> bool:
+    """Say whether the parts save more than it takes to state their numbers of links, which tells in a small group."""
+    bits = weighed(parts, n_links).plain_saving * parts[0].sum()
+    return bits > parts.shape[1] * math.log2(n_links)
+
+
+def _cut_out(graph: Graph, nodes: Labels) -> Graph:
+    """Return the graph of `nodes`, which rise and have no link to others, without reading the other rows."""
+    lengths = graph.indptr[nodes + 1] - graph.indptr[nodes]
+    arcs = ranges(graph.indptr[nodes], lengths)
+    targets = np.searchsorted(nodes, graph.targets[arcs]).astype(np.int32)
+    return Graph(
+        graph.ids[nodes], np.append(0, np.cumsum(lengths)), targets, graph.weights[arcs], graph.directed
+    )
 
 
 def _is_overshadowed(graph: Graph, labels: NDArray[np.int32]) -> NDArray[np.bool_]:

@@ -1,6 +1,6 @@
 """Partitions of one graph along a ladder of resolutions, each with its stability and its evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
@@ -26,7 +26,7 @@ from ..engine.search import POTTS, leiden_search
 from ..graph import Graph
 from ..randomness import RandomState, random_state
 from ..sizes import in_large_group, least_large_size
-from ..threads import in_parallel
+from ..threads import Outcome, in_parallel
 from .stable_evidence import Evidence, Weigher
 
 # A rung's resolution is 2 ** (rung / 2). These span 1/16 to 5.7, and the ladder grows while that pays.
@@ -38,6 +38,8 @@ SHATTERED = 0.75
 SAMPLE_SIZE = 4000
 # A repeated run scales each link's weight by up to this share, either way.
 SHAKE = 0.5
+# With fewer, a run is mostly Python, and threads only wait for each other.
+LINKS_FOR_THREADS = 20_000
 _LADDER, _ORDER, _POLISH, _REPEAT = range(4)
 
 
@@ -78,9 +80,9 @@ class Scanner:
 
     def scan(self) -> list[Scale]:
         """Return the scales from coarse to fine. No two neighbouring rungs share any work."""
-        splits = in_parallel(self._fine_split, range(FIRST_RUNGS))
+        splits = self.each(self._fine_split, range(FIRST_RUNGS))
         while _is_worth_climbing([split.evidence.saving for split in splits]):
-            splits += in_parallel(self._fine_split, [len(splits), len(splits) + 1])
+            splits += self.each(self._fine_split, [len(splits), len(splits) + 1])
         splits = self._coarse_splits(splits)[::-1] + splits
         steps = [max(ari(coarse.sampled, fine.sampled), 0.0) for coarse, fine in pairwise(splits)]
         scales = []
@@ -90,6 +92,9 @@ class Scanner:
             agreements = below + steps[place : place + 1]
             scales.append(Scale(**vars(split), agreements=tuple(agreements) or (0.0,)))
         return scales
+
+    def each(self, work: Callable[[int], Outcome], pieces: Iterable[int]) -> list[Outcome]:
+        return in_parallel(work, pieces, threaded=len(self.level.targets) >= LINKS_FOR_THREADS)
 
     def of_accounts(self, of_hosts: Labels) -> NDArray[np.int32]:
         return of_hosts.view(np.int32).take(self.hosts)
@@ -120,7 +125,7 @@ class Scanner:
         These rungs partition cores, the blocks that several finer rungs all kept together, which is far
         quicker. Odd and even rungs each have their own, so that neighbours do not agree by construction.
         """
-        cores = in_parallel(lambda parity: self._cores(fine[parity : FINEST_RUNG + 1 : 2]), range(2))
+        cores = self.each(lambda parity: self._cores(fine[parity : FINEST_RUNG + 1 : 2]), range(2))
         orders = [visiting_order(self.level, random_state(self.seed, _ORDER, parity)) for parity in range(2)]
         splits = []
         for rung in range(-1, COARSEST_RUNG - 1, -1):

@@ -12,7 +12,8 @@ from flockmap.analysis.agreement import ari, overlapping_nmi
 from flockmap.analysis.methods.oslom import tester
 from flockmap.analysis.methods.oslom.border import open_group
 from flockmap.analysis.methods.oslom.covers import contracted
-from flockmap.analysis.methods.oslom.network import from_graph, new_tally
+from flockmap.analysis.methods.oslom.network import capped, from_graph, new_tally
+from flockmap.analysis.methods.oslom.ordering import select, sort_by_score
 from flockmap.analysis.methods.oslom.pooling import pooled
 from flockmap.analysis.methods.oslom.ranks import set_bar, significant_ranks
 from flockmap.analysis.methods.oslom.scores import middle_score
@@ -161,6 +162,27 @@ def test_groups_that_only_the_weights_reveal():
     graph = Graph.from_arcs(arcs, weights)
     assert ari(detect(graph, "oslom").labels, graph.ids // 40) > 0.85
     assert detect(graph.unweighted(), "oslom").unassigned > 150
+
+
+def test_a_few_very_heavy_links_make_no_modules_in_a_random_graph():
+    random = np.random.default_rng(0)
+    arcs = np.argwhere(random.random((80, 80)) < 0.5)
+    graph = Graph.from_arcs(arcs, np.floor(1 + random.pareto(1.2, len(arcs))))
+    assert detect(graph, "oslom").n_communities == 0
+
+
+def test_weights_are_capped_at_four_times_their_resulting_mean():
+    assert capped(np.array([1.0] * 9 + [1e300])) == pytest.approx([1 / 6] * 9 + [1])
+    assert capped(np.array([1.0, 2.0, 4.0])) == pytest.approx([1 / 4, 1 / 2, 1])
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=40), st.data())
+def test_scores_are_ordered_as_by_sorting(values, data):
+    scores, items = np.array(values, dtype=np.float64), np.arange(len(values), dtype=np.int32)
+    rank = data.draw(st.integers(0, len(values) - 1))
+    assert select(scores.copy(), len(values), rank) == sorted(values)[rank]
+    sort_by_score(scores, items, len(values))
+    assert scores.tolist() == [values[item] for item in items] == sorted(values)
 
 
 def test_large_sparse_camps_are_found():

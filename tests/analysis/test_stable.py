@@ -8,6 +8,7 @@ from hypothesis import given
 from benchmarks.shapes import SHAPES, STRUCTURELESS, beside_a_clique, blocks
 from flockmap.analysis import Graph, detect, threads
 from flockmap.analysis.agreement import ari
+from flockmap.analysis.methods import stable_scales
 from flockmap.analysis.methods.stable_evidence import evidence
 from flockmap.analysis.methods.stable_groups import fold_small, merge_down
 from flockmap.domain.errors import InputError
@@ -122,6 +123,7 @@ def test_an_account_torn_between_two_camps_has_a_low_confidence():
 
 def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch):
     graph, _ = planted(inside=0.15, between=0.03)
+    monkeypatch.setattr(stable_scales, "LINKS_FOR_THREADS", 0)
     results = []
     for count in (1, 3):
         monkeypatch.setattr(threads, "thread_count", lambda count=count: count)

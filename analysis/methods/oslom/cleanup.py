@@ -9,7 +9,7 @@ largest is just the luckiest draw and would keep members that most trials expel.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,26 +18,38 @@ from ...compiling import kernel
 from ...randomness import RandomState, next_bits, next_uniform, shuffle
 from .border import close_tally, expel, is_linked, open_group
 from .network import Network, Nodes, Records, Tally
+from .ordering import select, sort_by_score
 from .ranks import Bar, set_bar, significant_ranks, within_reach
 from .scores import Attachment, attachment, middle_score, product_at
 from .tails import FLOOR, combined
 
 QUORUM = 0.55  # the share of trials that must end with members
-SCREENING_TRIALS = 3
 STRIDE = 4  # a step expels up to one member for every STRIDE gone, or left, so steps number O(log size)
-FINEST = 1_000  # and no fewer than one member in this many
 MOST_ADMITTED = 200  # scores are cut off where chance gives 100 of them, so this rank is always significant
 CANDIDATE = np.dtype(
     [("slot", np.int64), *((name, np.float64) for name in Attachment._fields[:-1]), ("parts", np.int64)]
 )
 
 
-@kernel
+class Effort(NamedTuple):
+    trials: int
+    finest: int  # a step expels no fewer than one member in this many
+
+
+# Enough to say whether a group is worth a full clean-up, though not exactly who belongs to it.
+SCREENING = Effort(3, 16)
+
+
+def effort_for(size: int) -> Effort:
+    return Effort(25 if size <= 1_000 else 10 if size <= 10_000 else 5 if size <= 100_000 else 3, 1_000)
+
+
+@kernel(allocates=True)
 def clean(
     network: Network,
     group: Nodes,
     grow: bool,
-    trials: int,
+    effort: Effort,
     least: int,
     threshold: float,
     tally: Tally,
@@ -47,13 +59,13 @@ def clean(
 
     A result with fewer than `least` nodes counts as empty, which lets a hopeless group stop early.
     """
-    members = group.copy()
+    members, trials = group.copy(), effort.trials
     shuffle(state, members)
     totals, null = tally.totals[0], network.null
     used = open_group(network, members, grow or null.weighted, tally)
     eligible = used if grow else len(members)
     candidates = np.empty(eligible, dtype=CANDIDATE)
-    scores, slots = np.empty(eligible), np.empty(eligible, dtype=np.int32)
+    scores, spare, slots = np.empty(eligible), np.empty(len(members)), np.empty(eligible, dtype=np.int32)
     undecided = np.empty(trials, dtype=np.uint64)
     for trial in range(trials):
         undecided[trial] = next_bits(state)
@@ -72,14 +84,10 @@ def clean(
                 if totals.size + admitted > len(best) if grow else trials == may_fail:
                     best = _members_with(tally.ties[:eligible], int(totals.size), slots[:admitted])
         if trials > may_fail:
-            _expel_worst(network, len(members), tally, scores)
+            _expel_worst(network, len(members), effort.finest, tally, scores, spare)
             _expel_unlinked(network, len(members), tally)
     close_tally(tally, used)
     return best if trials <= may_fail and len(best) >= least else best[:0]
-
-
-def trials_for(size: int) -> int:
-    return 25 if size <= 1_000 else 10 if size <= 10_000 else 5 if size <= 100_000 else 3
 
 
 @kernel
@@ -134,31 +142,36 @@ def _test_border(
             if within_reach(bar, scores[place], before):
                 scores[count], slots[count] = scores[place], slots[place]
                 count += 1
-    if count == 0:
-        return 0
-    rising = np.argsort(scores[:count])
-    ranked_scores, ranked_slots = scores[:count].copy(), slots[:count].copy()
-    for rank, place in enumerate(rising):
-        scores[rank], slots[rank] = ranked_scores[place], ranked_slots[place]
+    sort_by_score(scores, slots, count)
     return significant_ranks(bar, scores[:count])
 
 
 @kernel
-def _expel_worst(network: Network, n_members: int, tally: Tally, scores: NDArray[np.float64]) -> None:
+def _expel_worst(
+    network: Network,
+    n_members: int,
+    finest: int,
+    tally: Tally,
+    scores: NDArray[np.float64],
+    spare: NDArray[np.float64],
+) -> None:
     null, degrees, ties, totals = network.null, network.degrees, tally.ties, tally.totals[0]
-    worst = np.int64(0)
+    left = 0
     for slot in range(n_members):
-        scores[slot] = -1.0
         if ties[slot].inside:
-            scores[slot] = middle_score(null, totals, degrees[ties[slot].other], ties[slot], FLOOR)
-        if scores[slot] > scores[worst]:
-            worst = slot
-    left = int(totals.size)
-    batch = max(min(n_members - left, left) // STRIDE, left // FINEST)
-    if batch <= 1:
-        expel(network, worst, tally)
-    else:
-        for slot in np.argsort(scores[:n_members])[n_members - batch :]:
+            scores[slot] = spare[left] = middle_score(
+                null, totals, degrees[ties[slot].other], ties[slot], FLOOR
+            )
+            left += 1
+    batch = max(min(n_members - left, left) // STRIDE, left // finest, 1)
+    bar = select(spare, left, left - batch)
+    # Of those who tie at the bar, the first go. The members stand in random order.
+    tied = 0
+    for place in range(left - batch, left):
+        tied += spare[place] == bar
+    for slot in range(n_members):
+        if ties[slot].inside and (scores[slot] > bar or (scores[slot] == bar and tied > 0)):
+            tied -= scores[slot] == bar
             expel(network, slot, tally)
 
 
@@ -169,7 +182,7 @@ def _expel_unlinked(network: Network, n_members: int, tally: Tally) -> None:
             expel(network, slot, tally)
 
 
-@kernel
+@kernel(allocates=True)
 def _members_with(ties: Records, size: int, admitted: NDArray[np.int32]) -> Nodes:
     nodes = np.empty(size + len(admitted), dtype=np.int32)
     for count, slot in enumerate(admitted):

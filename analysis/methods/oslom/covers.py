@@ -105,7 +105,7 @@ def tally_groups(
     return used
 
 
-@kernel
+@kernel(allocates=True)
 def _contract(
     network: Network, members: Nodes, ends: NDArray[np.int64], homes: Homes, tally: Tally
 ) -> tuple[NDArray[np.int64], Nodes, NDArray[np.void]]:

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from ...compiling import kernel
 from ...randomness import RandomState, next_uniform
 from .border import close_tally, open_group
-from .cleanup import SCREENING_TRIALS, clean, trials_for
+from .cleanup import SCREENING, clean, effort_for
 from .network import YES, Network, Nodes, Tally
+from .ordering import sort_by_score
 from .scores import middle_score
 from .tails import FLOOR
 
@@ -29,8 +30,8 @@ def develop(network: Network, group: Nodes, threshold: float, tally: Tally, stat
         size = len(module)
         if size == 0:
             break
-        grown = clean(network, module, True, trials_for(size), 0, threshold, tally, state)
-        module = clean(network, grown, False, trials_for(size), 0, threshold, tally, state)
+        grown = clean(network, module, True, effort_for(size), 0, threshold, tally, state)
+        module = clean(network, grown, False, effort_for(size), 0, threshold, tally, state)
         if len(module) <= size:
             break
     return module
@@ -43,18 +44,18 @@ def _viable_start(
 
     Most groups fail, and a brief check costs far less than growing, which scores every neighbour.
     """
-    if len(clean(network, group, False, SCREENING_TRIALS, 0, threshold, tally, state)):
+    if len(clean(network, group, False, SCREENING, 0, threshold, tally, state)):
         return group
     if len(group) < SMALL:
         enlarged, sizes = np.empty(len(group) + MOST_ADDED, dtype=np.int32), np.empty(RETRIES, dtype=np.int64)
         _enlarge(network, group, tally, state, enlarged, sizes)
         for size in sorted(set(sizes.tolist()) - {len(group)}):
-            if len(clean(network, enlarged[:size], False, SCREENING_TRIALS, 0, threshold, tally, state)):
+            if len(clean(network, enlarged[:size], False, SCREENING, 0, threshold, tally, state)):
                 return enlarged[:size]
     return group[:0]
 
 
-@kernel
+@kernel(allocates=True)
 def _enlarge(
     network: Network,
     group: Nodes,
@@ -69,17 +70,19 @@ def _enlarge(
     """
     totals = tally.totals[0]
     used = open_group(network, group, YES, tally)
-    scores, eligible = np.empty(used), 0
+    scores, nodes, eligible = np.empty(used), np.empty(used, dtype=np.int32), 0
     for slot in range(used):
         ties = tally.ties[slot]
         degrees = network.degrees[ties.other]
-        if degrees.out_degree + degrees.in_degree > HUB_RATIO * (totals.out_degree + totals.in_degree):
-            scores[slot] = np.inf
-        else:
-            scores[slot] = -1.0 if ties.inside else middle_score(network.null, totals, degrees, ties, FLOOR)
+        if degrees.out_degree + degrees.in_degree <= HUB_RATIO * (totals.out_degree + totals.in_degree):
+            scores[eligible] = (
+                -1.0 if ties.inside else middle_score(network.null, totals, degrees, ties, FLOOR)
+            )
+            nodes[eligible] = ties.other
             eligible += 1
-    for place, slot in enumerate(np.argsort(scores)[: len(enlarged)]):
-        enlarged[place] = tally.ties[slot].other
+    sort_by_score(scores, nodes, eligible)
+    for place in range(min(eligible, len(enlarged))):
+        enlarged[place] = nodes[place]
     close_tally(tally, used)
     flat = 3 * network.null.n_arcs / network.null.n_nodes
     for retry in range(len(sizes)):

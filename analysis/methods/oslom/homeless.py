@@ -52,7 +52,7 @@ def main_modules(
     return labels, scores
 
 
-@kernel
+@kernel(allocates=True)
 def _spread(
     network: Network, homes: Homes, totals: Records, tally: Tally, reached: NDArray[np.bool_]
 ) -> None:

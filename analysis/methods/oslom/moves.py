@@ -31,7 +31,7 @@ def rough_groups(network: Network, state: RandomState) -> list[Nodes]:
     return by_label(nodes, connected_pieces(network.indptr, network.neighbours, homes.groups))
 
 
-@kernel
+@kernel(allocates=True)
 def group_totals(network: Network, homes: Homes, n_groups: int, tally: Tally) -> Records:
     totals = np.zeros(n_groups, dtype=TOTALS)
     for node in range(network.null.n_nodes):
@@ -77,7 +77,7 @@ def move(network: Network, node: Whole, homes: Homes, totals: Records, tally: Ta
     return moved
 
 
-@kernel
+@kernel(allocates=True)
 def _settle(
     network: Network,
     homes: Homes,

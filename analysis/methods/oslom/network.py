@@ -28,6 +28,9 @@ TOTALS = np.dtype([(name, np.float64) for name in ("size", "out_degree", "in_deg
 YES: Any = np.True_
 NO: Any = np.False_
 LIGHTEST = 1e-30  # of the heaviest weight; anything less would vanish in single precision
+# The null model takes weights to be exponential, of which 98% lie below this many times the mean. Counts of
+# retweets have a far longer tail, and at face value the heaviest would pass for modules in a random graph.
+HEAVIEST = 4
 
 
 class NullModel(NamedTuple):
@@ -67,13 +70,25 @@ def from_graph(graph: Graph) -> Network:
     indptr, neighbours, _ = graph.both_ways
     pairs = np.repeat(np.arange(graph.n_nodes) << 32, np.diff(indptr)) | neighbours
     sources, targets = graph.sources.astype(np.int64), graph.targets.astype(np.int64)
-    weights = np.maximum(graph.weights / graph.weights.max(), LIGHTEST)
+    weights = capped(graph.weights)
     links = np.zeros(len(neighbours), dtype=LINK)
     for side, arcs in (("out", sources << 32 | targets), ("in", targets << 32 | sources)):
         places = np.searchsorted(pairs, arcs)
         links[f"{side}_arcs"][places] = 1
         links[f"{side}_weight"][places] = weights
     return from_rows(indptr, neighbours, links, graph.directed, bool(weights.min() < 1))
+
+
+def capped(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Lower the heaviest weights to HEAVIEST times the mean that results, and scale the largest to 1."""
+    weights = np.maximum(weights / weights.max(), np.finfo(np.float64).tiny)
+    rising = np.sort(weights)
+    totals, n_above = np.cumsum(rising), np.arange(len(rising))[::-1]
+    last_kept = np.flatnonzero(rising * (len(rising) / HEAVIEST - n_above) <= totals)[-1]
+    cap = rising[-1]
+    if n_above[last_kept]:
+        cap = totals[last_kept] / (len(rising) / HEAVIEST - n_above[last_kept])
+    return np.maximum(np.minimum(weights, cap) / cap, LIGHTEST)
 
 
 def from_rows(
@@ -113,7 +128,7 @@ def _count_degrees(indptr: NDArray[np.int64], links: Records, degrees: Records) 
     return n_arcs
 
 
-@kernel
+@kernel(allocates=True)
 def _relate_weights(indptr: NDArray[np.int64], neighbours: Nodes, links: Records, degrees: Records) -> None:
     """Divide each weight by the harmonic mean of the source's mean outgoing and the target's mean incoming."""
     out_mean, in_mean = np.zeros(len(degrees)), np.zeros(len(degrees))
@@ -130,7 +145,7 @@ def _relate_weights(indptr: NDArray[np.int64], neighbours: Nodes, links: Records
                 link.in_relative = link.in_weight * (0.5 / out_mean[neighbour] + 0.5 / in_mean[node])
 
 
-@kernel
+@kernel(allocates=True)
 def _rows_among(
     indptr: NDArray[np.int64], neighbours: Nodes, nodes: Nodes, slots: NDArray[np.int32]
 ) -> tuple[NDArray[np.int64], Nodes, NDArray[np.int64]]:

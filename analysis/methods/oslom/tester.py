@@ -8,7 +8,7 @@ import numpy as np
 
 from ...randomness import RandomState, next_bits
 from ...threads import in_parallel
-from .cleanup import SCREENING_TRIALS, clean, trials_for
+from .cleanup import SCREENING, clean, effort_for
 from .growth import develop
 from .network import Network, Nodes, Tally, induced, new_tally
 
@@ -31,8 +31,8 @@ class Tester:
 
     def check(self, group: Nodes, least: int = 0, *, briefly: bool = False) -> Nodes:
         """Return the significant part of `group`, or nothing if that has fewer than `least` nodes."""
-        trials = SCREENING_TRIALS if briefly else trials_for(len(group))
-        return clean(self.network, group, False, trials, least, self.threshold, self.tally, self.state)
+        effort = SCREENING if briefly else effort_for(len(group))
+        return clean(self.network, group, False, effort, least, self.threshold, self.tally, self.state)
 
     def develop(self, group: Nodes) -> Nodes:
         """Return the module that grows from `group`, which may be empty."""
