@@ -34,7 +34,7 @@ class LiveListener(Listener):
         stored_until, unbroken_since = self._inbox.stored_until, self.unbroken_since
         intake.is_cut_off = False
         if unbroken_since is None or intake.subscribed_at is None:
-            intake.is_cut_off = intake.without_posts_for >= PATIENCE
+            intake.is_cut_off = intake.without_posts_for - intake.quiet_for >= PATIENCE
             intake.gap_reason = intake.gap_reason or self.break_reason
             return
         if self._inbox.is_stored or intake.left_at:
@@ -125,6 +125,7 @@ class LiveListener(Listener):
         for intake in intakes:
             intake.meter.pay(delivery.cost)
         if any(intake.meter.out_of_money for intake in intakes):
+            self.broken_at = now
             self.hang_up("the stream was cut to hold a topic's budget")
         elif any(intake.is_full for intake in admitting):
             self._check_limits_on_posts(admitting)

@@ -36,7 +36,8 @@ class Meter:
         self._dearest = max(self._dearest, cost)
         self._recent.append((now, cost))
         self._recent_cost += cost
-        while self._recent[0][0] < now - ON_THEIR_WAY:
+        # A replay may come quicker than X can send, which is no reason to keep half of the budget back.
+        while self._recent[0][0] < now - ON_THEIR_WAY or len(self._recent) > MOST_A_SECOND:
             self._recent_cost -= self._recent.popleft()[1]
         self._set_aside()
 

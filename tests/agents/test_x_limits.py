@@ -4,6 +4,7 @@ import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from msgspec import structs
@@ -419,3 +420,34 @@ def test_short_pages_go_on_and_an_expired_token_starts_the_list_again(store):
         server.fail_next("/following", 200, {"meta": {"result_count": 0, "next_token": "expired"}})
         work_off(db, "following")
     assert db.accounts.find_one()["following"].items() >= {"state": "complete", "count": 7}.items()
+
+
+def test_the_meter_keeps_back_no_more_than_x_can_have_sent(store, monkeypatch):
+    monkeypatch.setattr(meter, "ON_THEIR_WAY", 600)
+    paying, paid = meter.Meter(store.db, start_crawl(store.db, "cats", keywords=["cats"]), 0.005), 0
+    while not paying.out_of_money:
+        paying.pay(0.005)
+        paid += 1
+    assert paid == 2000 - meter.MOST_A_SECOND
+
+
+def test_a_stream_that_is_cut_for_the_budget_in_its_first_moment_leaves_a_gap(store, monkeypatch):
+    monkeypatch.setattr(recovery, "PERIOD", 0.5)
+    start_crawl(store.db, "cats", keywords=["cats"], budget=0.1, max_list=0, search=False)
+    with served(World([post(number) for number in range(1, 100)]), PRICES) as server, hosted(store, "x"):
+        stream_ended(store.db)
+    assert len(post_ids(store.db, "cats")) < len(server.sent_ids)
+    assert ["budget" in gap["reason"] for gap in list_gaps(store.db, "cats")] == [True]
+
+
+def test_a_quiet_stream_that_breaks_is_given_its_full_patience(store):
+    now, topic = Clock().now(), start_crawl(store.db, "cats", keywords=["cats"], until_idle=60)
+    quiet = intake.Intake(store.db, topic, 0, now)
+    listener = live_listener.LiveListener(store.db, SimpleNamespace(hang_up=None), {"cats": quiet}, Clock())
+    quiet.subscribed_at, ends = now, []
+    for second in range(200):
+        listener.unbroken_since = now if second < 58 else None
+        quiet.pass_time(1)
+        listener.keep_time(quiet, 1)
+        ends.append(quiet.limit_reached())
+    assert ends.index("the stream kept failing") + 1 == 58 + live_listener.PATIENCE
