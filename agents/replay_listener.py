@@ -85,6 +85,10 @@ class ReplayListener(Listener):
             self._mute_connections = 0
         positions = [intake.position for intake in self._riders if intake.position]
         start = min(positions, key=lambda position: position.time_us, default=None)
+        if start and self._progress_to:
+            self._progress_to = min(
+                self._progress_to, start.time
+            )  # a topic may have joined from further back
         with closing(self._firehose.read(start, self._on_connect)) as batches:
             for batch in batches:
                 with self.receiving:
@@ -160,8 +164,10 @@ class ReplayListener(Listener):
         elif self._batches_in_a_row < STEADY_BATCHES:
             self._batches_in_a_row = 0
         if batch.last:
-            gained = batch.last.time - (self._progress_to or batch.last.time)
-            if batch.ended_live or not self._progress_to or gained > 2 * (now - self._progress_at):
+            gained = (batch.last.time - (self._progress_to or batch.last.time)).total_seconds()
+            # No more than the patience, or the hours in which no topic was streaming would count.
+            waited = min((now - self._progress_at).total_seconds(), PATIENCE)
+            if batch.ended_live or not self._progress_to or gained > 2 * waited:
                 self._progress_at, self._progress_to = now, batch.last.time
         elif not self._is_mute and self._silent_for > CONFIRMING_SILENCE:
             self._progress_at = now

@@ -13,12 +13,14 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
-from flockmap.agents import replay_listener
+from flockmap.agents import listener, replay_listener
+from flockmap.domain.activity import Position
 from flockmap.domain.settings import Settings
 from flockmap.domain.topic import Crawl
+from flockmap.sources.firehose import REWIND_US
 from flockmap.sources.live import ServerTrouble
 from flockmap.sources.platforms import open_source
-from flockmap.storage.topics import get_topic, list_gaps
+from flockmap.storage.topics import ensure_topic, get_topic, list_gaps, update_topic
 from tests.support.bluesky import crawl, hosted, keys, stream_ended
 from tests.support.commands import wait_for
 
@@ -125,6 +127,26 @@ def test_a_crawl_ends_although_the_server_keeps_hanging_up(store, jetstream, mon
         assert stream_ended(store.db).end_reason == reason
     assert len(connections) <= 4  # by the fifth, the waits between them are longer than the patience
     assert keys(store.db) == {"1"} and list_gaps(store.db, "cats")
+
+
+def test_a_topic_that_catches_up_is_not_ended_by_breaks_on_the_way(store, jetstream, monkeypatch):
+    monkeypatch.setattr(replay_listener, "PATIENCE", 1.2)
+    monkeypatch.setattr(listener, "HEALTHY", timedelta(0))  # so that the waits stay short
+    db, live = store.db, frame(100, 1)
+    past = [frame(seq, 1, timedelta(hours=7 - seq)) for seq in range(1, 7)]
+
+    def frames_for(_, cursor):
+        missed = [each for each in past if json.loads(each)["time_us"] > cursor + REWIND_US]
+        return missed[:1] if cursor and missed else [live]
+
+    crawl(db, "dogs")
+    with jetstream(frames_for, "/subscribe", stays_open=False), hosted(store):
+        wait_for(lambda: (position := get_topic(db, "dogs").position) and position.server)
+        ensure_topic(db, "cats", "bluesky", datetime.now(UTC))
+        update_topic(db, "cats", position=Position.at(datetime.now(UTC) - timedelta(hours=7)))
+        crawl(db, duration=0.1)
+        stream_ended(db)
+    assert keys(db) >= {"1", "2", "3", "4", "5", "6"}
 
 
 class PlainX(BaseHTTPRequestHandler):
