@@ -8,6 +8,8 @@ from ..domain.clock import Clock
 from ..domain.topic import Lookup, Topic, Work
 from ..sources.live import BadRequest, RateLimited, Refused, Source, SourceError
 from ..storage.accounts import due_accounts, store_profiles
+from ..storage.erasure import erase_account
+from ..storage.exclusions import Exclusions
 from ..storage.schema import Database
 from ..storage.wallet import affordable
 from .allowance import Allowance, money_for, risking
@@ -69,6 +71,11 @@ class LookupSlice:
     def _read_profiles(self, lookup: Lookup) -> None:
         source, allowance = self._source, self._allowance
         while due := due_accounts(self._db, self._topic, lookup, self._clock.now(), source.profile_batch):
+            # An interrupted erasure leaves one. Its profile is never stored, so it would be due for ever.
+            if erased := Exclusions(self._db, source.platform).among(account["id"] for account in due):
+                for account in erased:
+                    erase_account(self._db, source.platform, account)
+                continue
             ids = [account["id"] for account in due[: allowance.afford(len(due), source.profile_price)]]
             if not ids:
                 return

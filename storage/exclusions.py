@@ -30,7 +30,8 @@ class Exclusions:
 
     def __init__(self, db: Database, platform: str) -> None:
         self._db, self._platform = db, platform
-        marks = list(db.exclusions.find({} if platform == UNKNOWN_PLATFORM else possibly_of(platform)))
+        self._ours = {} if platform == UNKNOWN_PLATFORM else possibly_of(platform)
+        marks = list(db.exclusions.find(self._ours))
         self._marks: set[str] = {mark["mark"] for mark in marks}
         self._without_id: set[str] = {mark["mark"] for mark in marks if mark.get("without_id")}
 
@@ -39,21 +40,23 @@ class Exclusions:
 
     def add(self, account: str, handle_keys: Iterable[str] = ()) -> None:
         """Keep an account out from now on."""
-        keys = {account, *handle_keys} if _is_id(account) else {account, handle_key(account), *handle_keys}
-        marks = set(map(self._mark, keys))
-        fields = {"platform": self._platform} | ({} if _is_id(account) else {"without_id": True})
+        without_id = set() if _is_id(account) else {self._mark(handle_key(account))}
+        marks = without_id.union(map(self._mark, (account, *handle_keys)))
+        own = {"platform": self._platform}
         insert_new(
             self._db.exclusions,
-            [{"_id": key(self._platform, mark), "mark": mark, **fields} for mark in marks],
+            [
+                {"_id": key(self._platform, mark), "mark": mark, "without_id": mark in without_id, **own}
+                for mark in marks
+            ],
         )
         self._marks |= marks
-        if not _is_id(account):
-            self._without_id |= marks
+        self._without_id |= without_id
 
     def recognise(self, handles: Iterable[tuple[str, str | None]]) -> list[str]:
         """Learn from pairs of an id and its handle, and return the ids that this newly excludes.
 
-        A handle passes from one account to another, so it gives an id away only if none was known.
+        A handle passes from one account to another, so it gives an id away only while none is known.
         """
         found = []
         for account, handle in handles if self else ():
@@ -61,8 +64,10 @@ class Exclusions:
                 continue
             if self.has(account):
                 self._marks.add(self._mark(handle_key(handle)))
-            elif self._without_id and self._mark(handle_key(handle)) in self._without_id:
+            elif self._without_id and (mark := self._mark(handle_key(handle))) in self._without_id:
                 self.add(account)
+                self._db.exclusions.update_many(self._ours | {"mark": mark}, {"$set": {"without_id": False}})
+                self._without_id.remove(mark)
                 found.append(account)
         return found
 

@@ -4,8 +4,9 @@ import bson
 import pytest
 from msgspec import structs
 
+from flockmap.agents.intake import store_messages
 from flockmap.domain.errors import InputError
-from flockmap.domain.records import Account
+from flockmap.domain.records import Account, Parsed
 from flockmap.simulation.world import World
 from flockmap.storage.erasure import erase_account
 from flockmap.storage.exclusions import Exclusions
@@ -159,6 +160,24 @@ def test_a_handle_gives_away_an_id_only_if_none_was_known(store):
         == {"1", "3", "ANN", "@Bob"}
     )
     assert not Exclusions(db, "bluesky")
+
+
+def test_whoever_takes_an_erased_handle_over_is_let_in(store):
+    db = store.db
+    Exclusions(db, "x").add("@bob")
+    Exclusions(db, "x").add("u7", ["@ann"])
+    assert Exclusions(db, "x").recognise([("3", "Bob"), ("u8", "ann")]) == ["3"]
+    assert Exclusions(db, "x").recognise([("4", "Bob")]) == []
+    assert Exclusions(db, "x").among(["3", "4", "u7", "u8"]) == {"3", "u7"}
+
+
+def test_an_account_that_is_excluded_but_still_stored_is_erased_rather_than_paid_for(store):
+    db, posts = store.db, [post(1, author=GONE), post(2, author="62")]
+    store_messages(db, start_crawl(db, "cats", keywords=["cats"]), [Parsed(posts, [])], set())
+    Exclusions(db, "x").add(GONE)  # as an erasure that was interrupted leaves it
+    with served(World(posts), {"x_price_user": 1}) as server:
+        work_off(db, "authors")
+    assert (server.billed.users, post_ids(db, "cats"), db.accounts.distinct("id")) == (1, {"2"}, ["62"])
 
 
 def test_an_unknown_or_ambiguous_account_is_refused(topic, store):
