@@ -43,10 +43,11 @@ def with_data(topic):
 
 
 def copies_of_the_debate(folder):
-    """Save the demo's posts and retweets under every name that the manual uses."""
-    posts = (folder / "posts.jsonl").read_bytes()
-    for name in ("tweets.jsonl", "may.jsonl"):
+    """Save the demo's posts, as if they were X's, under every name that the manual uses."""
+    posts = (folder / "posts.jsonl").read_bytes().replace(b'"simulated"', b'"x"')
+    for name in ("posts.jsonl", "tweets.jsonl", "may.jsonl"):
         (folder / name).write_bytes(posts)
+    (folder / "june.csv").write_text((folder / "june.csv").read_text().replace("\nsimulated,", "\nx,"))
     (folder / "tweets-1.jsonl.gz").write_bytes(gzip.compress(posts))
     table = pl.DataFrame(
         {"User": ["ann", "bo"], "Message": ["Hi @bo", "Hi @ann"], "Date": ["2027-01-31"] * 2}
