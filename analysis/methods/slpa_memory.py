@@ -6,9 +6,11 @@ leaves need neither storage nor visits.
 
 The other nodes are dealt at random into batches, which listen in a fresh random order each round. Neighbours
 hardly ever share a batch, so this acts as a shuffle of the nodes, but it reads the links in sequence.
+In a large graph they are shared among lanes, which hear each other's new entries only from the next round.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,46 +20,60 @@ from ..detection import Memberships
 from ..graph import Graph
 from ..partitions import Whole, ranges
 from ..randomness import RandomState, next_below, next_bits, random_state, shuffle
-from .voting import add_vote, ballot_box, deal_rows, leaders
+from ..threads import in_parallel
+from .voting import Dealt, add_vote, ballot_box, deal_rows, leaders
 
 NO_LEAF = -1
 LEAST_BATCHES = 1024
+LANES = 2  # fixed, because the result depends on it
+LINKS_FOR_LANES = 100_000
+ROUNDS_IN_TURN = 15  # while memories are this short, the newest entry matters, so there is one lane
 
 
 def remembered_labels(
     graph: Graph, seed: int, rounds: int, threshold: float
 ) -> tuple[NDArray[np.int32], Memberships]:
     """Return each node's most frequent label, and the labels that fill a share `threshold` of its memory."""
-    rows, n_nodes, degrees = graph.both_ways, graph.n_nodes, np.diff(graph.both_ways.indptr)
-    state, key, box = random_state(seed), random_state(seed, 1)[0], ballot_box(n_nodes)
-    is_leaf, listeners, row_of = deal_rows(graph, state)
-    links = ranges(rows.indptr[listeners], degrees[listeners])
-    speakers = rows.targets[links]
-    memory = np.empty((rounds + 1, len(listeners)), dtype=np.int32)
-    memory[0] = listeners
-    batch_bits = max((len(listeners) // LEAST_BATCHES).bit_length() - 1, 0)
-    batches = np.arange((len(listeners) - 1 >> batch_bits) + 1, dtype=np.int32)
-    _converse(
-        np.concatenate([[0], np.cumsum(degrees[listeners])]),
-        row_of[speakers],
-        np.where(is_leaf[speakers], speakers, NO_LEAF),
-        rows.weights[links],
-        memory,
-        batch_bits,
-        batches,
-        np.ones(len(batches), dtype=np.int64),
-        np.empty_like(speakers),
-        *box,
-        state,
-        key,
-    )
+    n_nodes, state, key = graph.n_nodes, random_state(seed), random_state(seed, 1)[0]
+    dealt = deal_rows(graph, state)
+    memory = _memories(graph, dealt, rounds, state, key)
 
     # Rounded first, or 0.1 × 30 would ask for four entries.
     least = max(math.ceil(round(threshold * (rounds + 1), 9)), 1)
     main, counts = np.empty(n_nodes, dtype=np.int32), np.zeros(n_nodes, dtype=np.int64)
     frequent = np.empty(n_nodes * ((rounds + 1) // least), dtype=np.int32)
-    _read_memories(is_leaf, row_of, memory.T.copy(), key, least, *box, main, counts, frequent)
+    box, by_row = ballot_box(n_nodes), memory.T.copy()
+    _read_memories(dealt.is_leaf, dealt.row_of, by_row, key, least, *box, main, counts, frequent)
     return main, Memberships(np.repeat(np.arange(n_nodes, dtype=np.int32), counts), frequent[: counts.sum()])
+
+
+def _memories(
+    graph: Graph, dealt: Dealt, rounds: int, state: RandomState, key: np.uint64
+) -> NDArray[np.int32]:
+    """Return, for the start and each round, the label that each row remembers."""
+    rows, listeners = graph.both_ways, dealt.hosts
+    degrees = np.diff(rows.indptr)[listeners]
+    links = ranges(rows.indptr[listeners], degrees)
+    speakers = rows.targets[links]
+    leaves = np.where(dealt.is_leaf[speakers], speakers, NO_LEAF)
+    hearing = np.append(0, np.cumsum(degrees)), dealt.row_of[speakers], leaves, rows.weights[links]
+    memory = np.empty((rounds + 1, len(listeners)), dtype=np.int32)
+    memory[0] = listeners
+    batch_bits = max((len(listeners) // LEAST_BATCHES).bit_length() - 1, 0)
+    batches = np.arange((len(listeners) - 1 >> batch_bits) + 1, dtype=np.int32)
+    n_lanes = LANES if len(links) >= LINKS_FOR_LANES else 1
+    scratch = [(np.empty_like(speakers), *ballot_box(graph.n_nodes)) for _ in range(n_lanes)]
+
+    def listen(this_round: int, seeds: list[int], lane: int) -> None:
+        own, filled = batches[lane :: len(seeds)].copy(), np.full(len(batches), this_round)
+        luck = np.array([seeds[lane]], dtype=np.uint64)
+        _converse(*hearing, memory, batch_bits, own, filled, *scratch[lane], luck, key)
+
+    for this_round in range(1, rounds + 1):
+        shuffle(state, batches)
+        seeds = [int(next_bits(state)) for _ in range(n_lanes if this_round > ROUNDS_IN_TURN else 1)]
+        in_parallel(partial(listen, this_round, seeds), range(len(seeds)))
+    return memory
 
 
 @kernel
@@ -84,32 +100,30 @@ def _converse(
     state: RandomState,
     key: np.uint64,
 ) -> None:
-    """Fill the memories. Batch b is the rows whose number is b after a shift by `batch_bits`."""
-    for this_round in range(1, len(memory)):
-        shuffle(state, batches)
-        for batch in batches:
-            first, last = batch << batch_bits, min(batch + 1 << batch_bits, len(indptr) - 1)
-            start = indptr[first]
-            n_heard, luck = np.uint64(indptr[last] - start), next_bits(state)
-            rows, own_leaves = speaker_rows[start:], leaves[start:]
-            # Hearing everyone before counting lets the processor fetch many memories at once.
-            for slot in range(n_heard):
-                row, leaf = np.uint32(rows[slot]), own_leaves[slot]
-                entry = _drawn_entry(luck, np.int64(slot), filled[row >> np.uint32(batch_bits)] - 1)
-                copied = _drawn_entry(key, np.int64(leaf), entry)
-                heard[slot] = entry if leaf == NO_LEAF else copied if entry else -1
-            for slot in range(n_heard):
-                entry = heard[slot]
-                said = memory[np.uint32(max(entry, 0)), np.uint32(rows[slot])]
-                heard[slot] = said if entry >= 0 else own_leaves[slot]
-            for row in range(first, last):
-                n_candidates = 0
-                for link in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-                    label = heard[link - np.uint64(start)]
-                    n_candidates = add_vote(tally, candidates, n_candidates, label, weights[link])
-                n_leaders, _ = leaders(tally, candidates, n_candidates)
-                memory[this_round, row] = candidates[next_below(state, n_leaders)]
-            filled[batch] += 1
+    """Let each of `batches` add an entry. Batch b is the rows whose number is b after a shift by `batch_bits`."""
+    for batch in batches:
+        first, last = batch << batch_bits, min(batch + 1 << batch_bits, len(indptr) - 1)
+        start = indptr[first]
+        n_heard, luck = np.uint64(indptr[last] - start), next_bits(state)
+        rows, own_leaves = speaker_rows[start:], leaves[start:]
+        # Hearing everyone before counting lets the processor fetch many memories at once.
+        for slot in range(n_heard):
+            row, leaf = np.uint32(rows[slot]), own_leaves[slot]
+            entry = _drawn_entry(luck, np.int64(slot), filled[row >> np.uint32(batch_bits)] - 1)
+            copied = _drawn_entry(key, np.int64(leaf), entry)
+            heard[slot] = entry if leaf == NO_LEAF else copied if entry else -1
+        for slot in range(n_heard):
+            entry = heard[slot]
+            said = memory[np.uint32(max(entry, 0)), np.uint32(rows[slot])]
+            heard[slot] = said if entry >= 0 else own_leaves[slot]
+        for row in range(first, last):
+            n_candidates = 0
+            for link in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+                label = heard[link - np.uint64(start)]
+                n_candidates = add_vote(tally, candidates, n_candidates, label, weights[link])
+            n_leaders, _ = leaders(tally, candidates, n_candidates)
+            memory[filled[batch], row] = candidates[next_below(state, n_leaders)]
+        filled[batch] += 1
 
 
 @kernel

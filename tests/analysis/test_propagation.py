@@ -7,14 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flockmap.analysis import Graph, detect
+from flockmap.analysis import Graph, detect, threads
 from flockmap.analysis.agreement import ari
+from flockmap.analysis.methods import slpa_memory
 from flockmap.analysis.methods.dlpa import connected_labels, link_votes
 from flockmap.analysis.methods.slpa import containers
 from flockmap.analysis.methods.slpa_memory import remembered_labels
 from flockmap.analysis.methods.voting import Dealt
 from flockmap.domain.errors import InputError
-from tests.support.graphs import EXAMPLE_ARCS, as_memberships, clique_arcs, small_graphs, star_arcs
+from tests.support.graphs import EXAMPLE_ARCS, as_memberships, clique_arcs, planted, small_graphs, star_arcs
 
 seeds = st.integers(0, 99)
 
@@ -123,3 +124,14 @@ def test_a_nested_or_repeated_community_maps_to_its_largest_container():
 def test_slpa_refuses_parameters_out_of_range(given):
     with pytest.raises(InputError, match=f"{next(iter(given))} must be"):
         detect(Graph.from_arcs(EXAMPLE_ARCS), "slpa-overlap", **given)
+
+
+def test_slpa_in_lanes_finds_the_groups_whatever_the_number_of_threads(monkeypatch):
+    graph, truth = planted()
+    monkeypatch.setattr(slpa_memory, "LINKS_FOR_LANES", 0)
+    results = []
+    for count in (1, 3):
+        monkeypatch.setattr(threads, "thread_count", lambda count=count: count)
+        results.append(detect(graph, "slpa-overlap", threshold=0.01).memberships)
+    assert np.array_equal(*results)
+    assert ari(detect(graph, "slpa").labels, truth) > 0.95
