@@ -73,8 +73,16 @@ def list_runs(db: Database, topic: str) -> list[Document]:
 
 
 def latest_runs(db: Database, topic: str) -> list[Document]:
-    """Return the latest run of each graph and method, newest first."""
-    newest = [ids[0] for ids in _series(db, {"topic": topic})]
+    """Return the latest run of each graph and method, newest first.
+
+    A comparison does not push aside the user's latest `analyze`, which the other commands go on using.
+    """
+    own = db.runs.find_one({"topic": topic, "trigger": "request"}, ["_id"], sort=[("created_at", -1)]) or {}
+    compared = set(db.runs.distinct("_id", {"topic": topic, "trigger": "comparison"}))
+    newest = []
+    for ids in _series(db, {"topic": topic}):
+        uncompared = next((run_id for run_id in ids if run_id not in compared), ids[0])
+        newest.append(uncompared if uncompared == own.get("_id") else ids[0])
     return list(db.runs.find({"_id": {"$in": newest}}).sort("created_at", -1))
 
 

@@ -43,12 +43,14 @@ def default_run(latest: list[Document]) -> Document | None:
     """Choose among a topic's `latest_runs`.
 
     It is the latest `analyze` or, if the agents have analysed the topic since, their run of the default
-    method on the discussion graph, or else on soft links.
+    method on the discussion graph, or else on soft links. A topic that was only compared gives its Leiden run.
     """
     asked = [run for run in latest if run["trigger"] == "request"]
     usual = [run for run in latest if run["trigger"] in ("schedule", "closing") and _has_default_method(run)]
     usual.sort(key=lambda run: ("directed", "soft", "hard").index(run["graph"]["links"]))
-    return max(asked[:1] + usual[:1] or latest, key=lambda run: run["created_at"], default=None)
+    # After only a comparison, the newest run would be that of the slowest method.
+    candidates = asked[:1] + usual[:1] or [run for run in latest if run["method"] == "leiden"] or latest
+    return max(candidates, key=lambda run: run["created_at"], default=None)
 
 
 def _has_default_method(run: Document) -> bool:

@@ -92,6 +92,19 @@ def test_a_run_is_found_by_the_end_of_its_id_and_show_names_the_default(topic, s
     assert show_topic(store.db, "pets")["default_run"] == second
 
 
+def test_a_comparison_leaves_the_default_run_as_it_is(topic, store):
+    def compare():
+        for method in ("louvain", "leiden", "infomap"):
+            topic.run(make_request(method), trigger="comparison")
+
+    compare()
+    assert topic.find_run()["method"] == "leiden"
+    own = topic.analyze("louvain", seed=5).summary["run_id"]
+    compare()
+    assert topic.find_run()["_id"] == own
+    assert [run["method"] for run in show_topic(store.db, "pets")["runs"]] == ["infomap", "leiden", "louvain"]
+
+
 def test_members_are_split_over_documents_and_sizes_are_cut_short_only_in_the_run(topic, store, monkeypatch):
     monkeypatch.setattr(stored_runs, "MEMBERS_A_DOCUMENT", 5)
     monkeypatch.setattr(runs, "MAX_SIZES", 1)
