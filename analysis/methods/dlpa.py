@@ -45,7 +45,9 @@ def dlpa(graph: Graph, seed: int) -> Grouping:
     state = random_state(seed)
     dealt = deal_rows(graph, state)
     labels = np.arange(len(dealt.hosts), dtype=np.int32)
-    _propagate(link_votes(graph, dealt), labels, np.full(len(labels), -1.0), *ballot_box(len(labels)), state)
+    # No finite floor is known before a node's first turn.
+    lead = np.full(len(labels), -np.inf)
+    _propagate(link_votes(graph, dealt), labels, lead, *ballot_box(len(labels)), state)
     return Grouping(connected_labels(graph, labels.take(dealt.row_of)))
 
 

@@ -4,7 +4,7 @@ from fractions import Fraction
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from flockmap.analysis import Graph, detect, threads
@@ -17,6 +17,8 @@ from flockmap.analysis.methods.voting import Dealt
 from flockmap.domain.errors import InputError
 from tests.support.graphs import EXAMPLE_ARCS, as_memberships, clique_arcs, planted, small_graphs, star_arcs
 
+_random = np.random.default_rng(0)
+HEAVILY_WEIGHTED = Graph.from_arcs(_random.integers(400, size=(600, 2)), _random.integers(1, 100, 600))
 seeds = st.integers(0, 99)
 
 
@@ -41,6 +43,7 @@ def test_a_label_in_a_dense_graph_is_split_only_if_disconnected(bridge, expected
 
 
 @given(small_graphs(25), seeds)
+@example(HEAVILY_WEIGHTED, 0)
 def test_dlpa_ends_with_every_node_on_a_heaviest_label(graph, seed):
     labels = detect(graph, "dlpa", seed).labels
     sent, received = Counter(graph.sources), Counter(graph.targets)
