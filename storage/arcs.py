@@ -53,8 +53,9 @@ def participant_lists(db: Database, topic: str) -> list[ArcList]:
 
 
 def read_buckets(db: Database, arc_list: ArcList) -> Iterator[Document]:
-    ids = [f"{arc_list.id}:{number}" for number in range(arc_list.buckets)]
-    return db.arcs.find({"_id": {"$in": ids}}, batch_size=4)
+    """Yield the buckets in the file's order, which a query for all their ids would not: 10 sorts before 2."""
+    found = (db.arcs.find_one({"_id": f"{arc_list.id}:{number}"}) for number in range(arc_list.buckets))
+    return filter(None, found)
 
 
 def store_handles(db: Database, topic: str, ids: list[str], handles: list[str]) -> bool:

@@ -89,9 +89,7 @@ def _find_overlaps(
     own: pl.DataFrame, lists: list[pl.DataFrame], is_new: NDArray[np.bool_], tally: Tally
 ) -> None:
     """Clear `is_new` where the rows overlap an earlier list, and tell of the repeats that are left."""
-    rows = own["row"].to_numpy()
-    for earlier in lists:
-        is_new[shared_rows(rows, earlier["row"].to_numpy())] = False
+    is_new &= ~shared_rows(own["row"].to_numpy(), [earlier["row"].to_numpy() for earlier in lists])
     if repeats := int(own["arc"].filter(is_new).is_in(pl.concat(lists)["arc"].implode()).sum()):
         tally.add("note", ADDS_UP, [], repeats)
 

@@ -71,8 +71,9 @@ def _summary(db: Database, topic: Topic) -> dict[str, Any]:
 
 
 def _count_participants(db: Database, topic: Topic) -> int:
-    if not arcs.participant_lists(db, topic.name):
-        return count_accounts(db, topic.name)
+    entered, lists = count_accounts(db, topic.name), arcs.participant_lists(db, topic.name)
+    if not lists:
+        return entered
 
     def count() -> int:
         from .stored.discussion import StoredDiscussion  # loads NumPy and Polars
@@ -80,7 +81,9 @@ def _count_participants(db: Database, topic: Topic) -> int:
         return len(StoredDiscussion(db, topic).account_ids())
 
     # An account that only an edge list names has no document, so all the lists must be read.
-    return remembered(db, topic.name, "accounts", [topic.data_version], count)
+    # An import raises the version only at its end, and an erasure before it deletes the account.
+    version = [topic.data_version, entered, *(each.rows for each in lists)]
+    return remembered(db, topic.name, "accounts", version, count)
 
 
 def _seconds_since(moment: datetime | None) -> int | None:

@@ -9,7 +9,7 @@ from flockmap.domain.errors import InputError
 from flockmap.storage import arcs
 from flockmap.storage.erasure import erase_account
 from flockmap.storage.topics import find_topic
-from flockmap.study import listed_arcs
+from flockmap.study import importing, listed_arcs
 from flockmap.study.erasing import erase
 from flockmap.study.files import FileDiscussion
 from flockmap.study.overview import show_topic
@@ -190,6 +190,39 @@ def test_arcs_that_merely_recur_add_up_and_are_reported(imports, store):
     assert [(each["count"], each["text"]) for each in summary["files"][1]["reasons"]] == [
         (6, listed_arcs.ADDS_UP)
     ]
+
+
+@pytest.mark.parametrize(
+    ("quiet", "busy"),
+    [
+        ([1, 2, 3, 1, 2], [3, 1, 1, 3, 2, 2, 1, 3, 3, 1, 1, 2]),
+        ([2, 5, 8], range(10)),
+        (range(30), sorted([*range(30)] * 3)),
+    ],
+    ids=["few arcs", "sorted", "sorted, with repeats"],
+)
+def test_a_busy_week_that_has_all_the_arcs_of_a_quiet_one_loses_no_rows(imports, quiet, busy):
+    assert imports(chain(quiet), chain(busy), relation="retweets")["duplicate"] == 0
+
+
+@pytest.mark.parametrize("damaged", [[5, 9], [3, 7, 11, 15, 19, 23, 27, 31]])
+def test_a_list_that_is_mended_in_two_rounds_counts_each_row_once(imports, store, damaged):
+    for left in (damaged, damaged[::2], []):
+        imports(chain(n for n in range(50) if n not in left), relation="retweets")
+    assert arcs_of(topic(store)) == {(str(n), str(n + 1)): 1 for n in range(50)}
+
+
+def test_a_mended_row_is_added_even_if_it_repeats_another(imports):
+    assert imports(chain([1, 2, 3]), chain([1, 2, 1, 3]), relation="retweets")["stored"] == 4
+
+
+@pytest.mark.parametrize("more", ["8,9\n", FILES["stream"]], ids=["arcs", "posts"])
+def test_the_count_of_accounts_follows_an_import_that_is_killed(imports, store, monkeypatch, more):
+    imports("6,7\n", relation="retweets")
+    assert show_topic(store.db, "t")["accounts"] == 2
+    monkeypatch.setattr(importing, "end_import", lambda *_: None)
+    imports(more, relation="retweets")
+    assert show_topic(store.db, "t")["accounts"] == len(topic(store).account_ids()) > 2
 
 
 def test_an_edge_list_claims_no_platform_that_it_does_not_show(imports, store):
