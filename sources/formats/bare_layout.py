@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ...domain.errors import InputError
@@ -15,6 +16,8 @@ from .weights import is_number, is_split_number
 _ENOUGH_ARCS = 10
 _NOT_A_NAME = re.compile(r"[\x00-\x1f{}\[\]=]|^<|[,.:>]$")
 _SMALL_NUMBER = re.compile(r"[\d.,]{1,5}")
+_ACCOUNT = re.compile(r"@[\w.-]+|did:\S+|\S+\.bsky\.social")
+_DIGITS = re.compile(r"\d+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _TITLE_WORD = re.compile(
     r"(?:re)?tweets|replies|quotes|mentions|likes|follow(?:s|ers)|interactions|network|graph|edges|edge ?list",
@@ -140,9 +143,9 @@ def _check_commas(table: Table, rows: list[Row]) -> None:
 def _check_first_row(table: Table, rows: list[Row]) -> None:
     """Refuse a first row that is unlike the others and names none of their accounts: it may be a title."""
     (line, first), rest = rows[0], [cells for _, cells in rows[1:]]
-    if not rest or all(map(is_number, first[:2])):
-        return
     names = Counter(name for cells in rest for name in cells[:2])
+    if not rest or _is_plainly_an_arc(first, names):
+        return
     is_unlike = (
         any(map(_TITLE_WORD.fullmatch, first[:2]))
         or not set(map(_kind, first[:2])) <= set(map(_kind, names))
@@ -156,6 +159,18 @@ def _check_first_row(table: Table, rows: list[Row]) -> None:
             f"Line {line} of {table.path} has {str(Header(line, first))!r}, which could be a title, a header or "
             "an arc. Put the header source,target (and weight, if there is one) just above the first arc."
         )
+
+
+def _is_plainly_an_arc(cells: list[str], others: Iterable[str]) -> bool:
+    """Tell a row that no title or header looks like, beside the names of the `others`."""
+    ends = cells[:2]
+    numbered = {_DIGITS.sub("0", name) for name in others if _DIGITS.search(name)}
+    has_weight = len(cells) == 3 and is_number(cells[2]) and not _YEAR.fullmatch(cells[2])
+    return (
+        all(is_number(end) or _ACCOUNT.fullmatch(end) or _DIGITS.sub("0", end) in numbered for end in ends)
+        or ends[0] == ends[1]
+        or (has_weight and not any(" " in end or _TITLE_WORD.fullmatch(end) for end in ends))
+    )
 
 
 def _kind(name: str) -> str:

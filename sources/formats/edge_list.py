@@ -1,5 +1,6 @@
 """Edge lists. Polars reads the rows that are clean, and any others are read one by one."""
 
+import re
 from collections.abc import Generator, Iterator
 from functools import cache, partial
 
@@ -14,6 +15,8 @@ from .arc_frames import Arc, to_frames
 from .edge_blocks import blocks_of, with_mended
 from .edge_layout import EDGE_TYPES, EdgeLayout, is_comment
 from .weights import decimal_mark, is_split_number, parse_weight
+
+_DECIMAL_ID = re.compile(r"^(\d{1,15})\.000$")
 
 
 def open_edge_list(layout: EdgeLayout) -> ArcFile:
@@ -50,6 +53,14 @@ def _missing_mark(layout: EdgeLayout) -> str | None:
     return mark if targets.count(mark) > 1 and all(map(is_account_id, others)) else None
 
 
+def _has_decimal_ids(layout: EdgeLayout) -> bool:
+    """Tell ids that NumPy printed as it did the weights, such as 4.000, from a spreadsheet's thousands."""
+    rows = [cells for line, cells in layout.table.sample if line > layout.after]
+    rows = [cells for cells in rows if not is_comment(cells, layout.table)]
+    ends = cells_of(rows, layout.source) + cells_of(rows, layout.target)
+    return layout.table.delimiter != ";" and bool(ends) and all(map(_DECIMAL_ID.fullmatch, ends))
+
+
 class _Reader:
     def __init__(self, layout: EdgeLayout, mixed: bool) -> None:
         self._layout = layout
@@ -57,6 +68,7 @@ class _Reader:
         self._ends = (layout.source, layout.target)
         self._only_numbers = True
         self._missing = _missing_mark(layout)
+        self._decimal_ends = self._ends if _has_decimal_ids(layout) else ()
         self._split_weights: set[int] = set()  # the lines that may have one
         self._mark = cache(self._find_decimal_mark)
 
@@ -117,6 +129,8 @@ class _Reader:
                 cells = self._fitted(line, cells)
                 if cells[layout.target].strip() == self._missing:
                     cells[layout.target] = ""
+                for end in self._decimal_ends:
+                    cells[end] = _DECIMAL_ID.sub(r"\1", cells[end].strip())
                 source = account(cells, layout.source, layout.source_handle)
                 target = account(cells, layout.target, layout.target_handle)
                 weight = 1.0
