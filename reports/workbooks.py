@@ -19,6 +19,7 @@ _UNIX_EPOCH_DAY = 25_569  # a sheet counts days from the end of 1899
 
 _STAND_INS = {mark: f"_x{ord(mark):04X}_" for mark in UNWRITABLE}
 _LIKE_A_STAND_IN = "_x[0-9A-Fa-f]{4}"  # and an underscore, with which the next may begin
+_UNDERSCORE = f"[_{''.join(UNWRITABLE)}]"  # or a character whose own stand-in begins with one
 # The cell styles, by their place in styles.xml. With the Text format, an id stays exact even after it is edited.
 _TEXT, _TIME, _HEADING = 1, 2, 3
 
@@ -119,7 +120,7 @@ def _cell(column: pl.Series, text_style: int) -> tuple[pl.Series, str]:
         return column, "><v>{}</v>"
     # A text that reads like the stand-in for a character needs a stand-in for its own underscore.
     text = column.cast(pl.String)
-    if (is_like_one := text.str.contains(f"{_LIKE_A_STAND_IN}_").fill_null(False)).any():
+    if (is_like_one := text.str.contains(_LIKE_A_STAND_IN + _UNDERSCORE).fill_null(False)).any():
         text = text.str.replace_all(_LIKE_A_STAND_IN, "_x005F${0}").zip_with(is_like_one, text)
     return text, f' s="{text_style}" t="inlineStr"><is><t xml:space="preserve">{{}}</t></is>'
 
@@ -136,7 +137,9 @@ def _check_fits(table: pl.DataFrame) -> None:
             f"The table has {table.height:,} rows, and a sheet holds {MAX_ROWS:,}. Write .csv or .parquet."
         )
     for column in table:
-        if column.dtype == pl.String and (column.str.len_chars() > MAX_TEXT).any():
+        long = column.filter(column.str.len_bytes() > MAX_TEXT) if column.dtype == pl.String else ()
+        # Excel counts in UTF-16, where an emoji is two characters.
+        if any(len(text.encode("utf-16-le")) > 2 * MAX_TEXT for text in long):
             raise InputError(
                 f"A cell of the column {column.name} has over {MAX_TEXT:,} characters, which is more than a "
                 "sheet holds. Write .csv or .parquet."

@@ -56,7 +56,7 @@ def test_a_workbook_holds_text_as_text_and_numbers_as_numbers(tmp_path):
 
 
 def test_a_wide_workbook_keeps_times_blanks_and_odd_text(tmp_path):
-    texts = ["\x01a\r\n", "_x0041_x0042_", " {A} "]
+    texts = ["\x01a\r\n", "_x0041_x0042_", " {A} ", "_x0041\x01"]
     when = datetime(2024, 2, 1, 13, 30, 5, tzinfo=UTC)
     table = pl.DataFrame({"<text>": texts}).with_columns(
         when=when, yes=True, none=None, **{f"n{n}": n / 2 for n in range(30)}
@@ -72,6 +72,12 @@ def test_a_wide_workbook_keeps_times_blanks_and_odd_text(tmp_path):
     ]
     write_table(table.clear(), tmp_path / "a.xlsx")
     assert list(openpyxl.load_workbook(tmp_path / "a.xlsx").active.values) == [tuple(header)]
+
+
+def test_an_emoji_takes_two_of_a_cells_characters(tmp_path):
+    write_table(pl.DataFrame({"text": ["é" * workbooks.MAX_TEXT]}), tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="32,767 characters"):
+        write_table(pl.DataFrame({"text": ["😀" * 16_384]}), tmp_path / "a.xlsx")
 
 
 def test_parquet_holds_the_table_as_it_is(tmp_path):
