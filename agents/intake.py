@@ -6,7 +6,7 @@ from datetime import datetime
 from ..domain.records import Account, Parsed
 from ..domain.topic import Topic
 from ..storage.accounts import add_participants
-from ..storage.erasure import erase_account
+from ..storage.erasure import erase_recognised
 from ..storage.exclusions import Exclusions
 from ..storage.posts import count_posts, store_posts
 from ..storage.schema import Database
@@ -17,10 +17,8 @@ REMEMBERED_ACCOUNTS = 100_000
 
 
 def exclusions_knowing(db: Database, platform: str, profiles: Sequence[Account]) -> Exclusions:
-    """Return the exclusions, after erasing any account that these profiles show to have an erased handle."""
     excluded = Exclusions(db, platform)
-    for account in excluded.recognise((each.id, each.handle) for each in profiles):
-        erase_account(db, platform, account)
+    erase_recognised(excluded, ((each.id, each.handle) for each in profiles))
     return excluded
 
 

@@ -101,5 +101,5 @@ class ArcFile:
 def _nothing_usable(file: PostFile | ArcFile, wanted: str) -> InputError:
     return InputError(
         f"{file.path} has no usable {wanted}. Read as {file.format}, it has {file.tally.summary()}. "
-        "Check that it is the right file, and export it again if it is."
+        "Check that it is the right file and, if it is damaged, export it again."
     )

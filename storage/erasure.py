@@ -1,6 +1,7 @@
 """Erase one account from the collected data. `study.erasing` then takes it out of the stored results."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from pymongo import UpdateOne
@@ -9,7 +10,7 @@ from ..domain.records import handle_key
 from .arcs import erase_from_arcs, read_handles
 from .classifications import erase_from_classifications
 from .documents import key
-from .exclusions import BEFORE_NAME, ERASED, PROFILE_TEXTS
+from .exclusions import BEFORE_NAME, ERASED, PROFILE_TEXTS, Exclusions
 from .packed import delete_packed
 from .schema import Database, Document
 from .topics import note_change, possibly_of
@@ -45,6 +46,12 @@ def erase_account(db: Database, platform: str, account_id: str) -> None:
     note_change(db, topics)
     # Last, because a repeat needs its handle.
     db.accounts.delete_many({"_id": {"$in": [key(platform, each) for each in keys]}})
+
+
+def erase_recognised(excluded: Exclusions, handles: Iterable[tuple[str, str | None]]) -> None:
+    """Erase any account that these pairs of an id and its handle show to have an erased handle."""
+    for account in excluded.recognise(handles):
+        erase_account(excluded.db, excluded.platform, account)
 
 
 def known_handles(db: Database, platform: str, account_id: str) -> list[str]:

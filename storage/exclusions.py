@@ -29,7 +29,7 @@ class Exclusions:
     """The accounts that have been erased from a platform. It is false if there are none."""
 
     def __init__(self, db: Database, platform: str) -> None:
-        self._db, self._platform = db, platform
+        self.db, self.platform = db, platform
         self._ours = {} if platform == UNKNOWN_PLATFORM else possibly_of(platform)
         marks = list(db.exclusions.find(self._ours))
         self._marks: set[str] = {mark["mark"] for mark in marks}
@@ -42,11 +42,11 @@ class Exclusions:
         """Keep an account out from now on."""
         without_id = set() if _is_id(account) else {self._mark(handle_key(account))}
         marks = without_id.union(map(self._mark, (account, *handle_keys)))
-        own = {"platform": self._platform}
+        own = {"platform": self.platform}
         insert_new(
-            self._db.exclusions,
+            self.db.exclusions,
             [
-                {"_id": key(self._platform, mark), "mark": mark, "without_id": mark in without_id, **own}
+                {"_id": key(self.platform, mark), "mark": mark, "without_id": mark in without_id, **own}
                 for mark in marks
             ],
         )
@@ -66,7 +66,7 @@ class Exclusions:
                 self._marks.add(self._mark(handle_key(handle)))
             elif self._without_id and (mark := self._mark(handle_key(handle))) in self._without_id:
                 self.add(account)
-                self._db.exclusions.update_many(self._ours | {"mark": mark}, {"$set": {"without_id": False}})
+                self.db.exclusions.update_many(self._ours | {"mark": mark}, {"$set": {"without_id": False}})
                 self._without_id.remove(mark)
                 found.append(account)
         return found
@@ -136,7 +136,7 @@ class Exclusions:
     @cached_property
     def _salted(self) -> blake2b:
         """The salt is the database's own, so that marks cannot be matched from one database to another."""
-        stamp = self._db.meta.find_one({"_id": "format"})
+        stamp = self.db.meta.find_one({"_id": "format"})
         assert stamp is not None
         return blake2b(stamp["database_id"].encode(), digest_size=16)
 

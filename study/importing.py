@@ -15,6 +15,7 @@ from ..sources.files import ArcFile, PostFile, open_file
 from ..sources.formats.named_columns import platform_of
 from ..sources.tally import Tally
 from ..storage.access import writing
+from ..storage.erasure import pending_erasures
 from ..storage.exclusions import Exclusions
 from ..storage.imports import begin_import, end_import
 from ..storage.schema import Database
@@ -136,6 +137,10 @@ class _Import:
             if self._writer:
                 self._writer.close()
         self._end(self._changed)
+        if pending_erasures(self._db):  # a file has shown whose an erased handle was
+            from .erasing import clear_results
+
+            clear_results(self._db)
         return imported
 
     def _open_topic(self, platform: str) -> Topic:

@@ -14,6 +14,7 @@ from ..sources.formats.arc_frames import ENDS, accounts_in, with_returns
 from ..sources.tally import Tally
 from ..storage import arcs
 from ..storage.arcs import ArcList
+from ..storage.erasure import erase_recognised
 from ..storage.exclusions import Exclusions
 from ..storage.schema import Database
 from .overlaps import shared_rows
@@ -96,7 +97,7 @@ def _find_overlaps(
 
 def leave_out_erased(found: Survey, file: ArcFile, excluded: Exclusions) -> None:
     """Count as ignored the rows that name an erased account."""
-    excluded.recognise(file.handles.items())
+    erase_recognised(excluded, file.handles.items())
     is_erased = pl.concat(
         frame.select(pl.any_horizontal(pl.col(ENDS).is_in(list(excluded.among(accounts_in(frame))))))
         for frame in file.batches()

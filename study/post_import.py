@@ -16,6 +16,7 @@ from ..sources.files import PostFile
 from ..sources.tally import Tally
 from ..storage import accounts, posts
 from ..storage.documents import KEYS_A_QUERY, UNSTORABLE_ERRORS, find_by_id, is_storable
+from ..storage.erasure import erase_recognised
 from ..storage.exclusions import Exclusions
 from ..storage.schema import Database
 from .post_keys import participants_of
@@ -187,7 +188,7 @@ def _unattributed(new_posts: Iterable[Post]) -> Iterator[str]:
 
 def _without_erased(batch: Batch, excluded: Exclusions, refused: Tally) -> Batch:
     """Return the batch as the erasures so far would have left it."""
-    excluded.recognise((account.id, account.handle) for account in batch.accounts)
+    erase_recognised(excluded, ((account.id, account.handle) for account in batch.accounts))
     redacted = list(map(excluded.post, batch.posts))
     gone = [position for position, post in enumerate(redacted) if post is None]
     lines = _without(batch, gone, partial(refused.add, "ignored", ERASED_AUTHOR)).lines

@@ -9,6 +9,7 @@ import polars as pl
 from ...domain.errors import InputError
 from ..cells import MISSING_MARKS, Header, clean_id, is_account_id
 from ..readers import NO_END, ArcFile
+from ..streams import NOT_UTF8, UNREADABLE
 from ..tables import Row, TextTable, cells_of
 from ..tally import DamagedRecord, IgnoredRecord, Tally
 from .arc_frames import Arc, to_frames
@@ -33,7 +34,7 @@ def open_edge_list(layout: EdgeLayout) -> ArcFile:
 
 
 def _column(layout: EdgeLayout, column: int) -> Iterator[str]:
-    for _, cells in layout.table.rows(Tally(), layout.after):
+    for _, cells in layout.table.rows(Tally(), layout.after, lossy=True):
         yield from cells[column : column + 1]
 
 
@@ -70,6 +71,7 @@ class _Reader:
         self._missing = _missing_mark(layout)
         self._decimal_ends = self._ends if _has_decimal_ids(layout) else ()
         self._split_weights: set[int] = set()  # the lines that may have one
+        self._unreadable: set[int] = set()  # lines
         self._mark = cache(self._find_decimal_mark)
 
     def frames(self, tally: Tally, handles: dict[str, str]) -> Iterator[pl.DataFrame]:
@@ -79,7 +81,8 @@ class _Reader:
         after = yield from self._quick_frames(tally, handles)
         if after is not None:
             self._only_numbers = False
-            arcs = self._arcs(layout.table.rows_with_ids(tally, after, self._ends), tally, handles)
+            rows = layout.table.rows_with_ids(tally, after, self._ends, lossy=True)
+            arcs = self._arcs(rows, tally, handles)
             yield from to_frames(arcs, layout.weight is not None, self._mixed)
 
     def has_typed_names(self) -> bool:
@@ -133,6 +136,8 @@ class _Reader:
                     cells[end] = _DECIMAL_ID.sub(r"\1", cells[end].strip())
                 source = account(cells, layout.source, layout.source_handle)
                 target = account(cells, layout.target, layout.target_handle)
+                if UNREADABLE in source or UNREADABLE in target:
+                    self._reject_unreadable(line)
                 weight = 1.0
                 if layout.weight is not None:
                     weight = parse_weight(cells[layout.weight], self._mark, layout.table.path, tally)
@@ -156,6 +161,13 @@ class _Reader:
         if layout.header and _repeats(layout.header, cells, layout.source, layout.target):
             raise IgnoredRecord("the header again")
         return cells
+
+    def _reject_unreadable(self, line: int) -> None:
+        """One row with such an account may be damage. Two are how the file was saved."""
+        self._unreadable.add(line)
+        if len(self._unreadable) > 1:
+            raise InputError(f"Line {min(self._unreadable)} of {self._layout.table.path} is {NOT_UTF8}.")
+        raise DamagedRecord(NOT_UTF8)
 
     def _refuse_split_weights(self, line: int, cells: list[str]) -> None:
         """One row that ends in ``1,5`` may be damage. Two are how the file writes its weights."""

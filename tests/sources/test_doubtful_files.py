@@ -68,9 +68,14 @@ def test_what_the_file_settles_is_read(tmp_path, content, first):
 
 @pytest.mark.parametrize("rows", [0, 5000])
 def test_an_edge_list_that_is_not_utf8_is_refused_with_its_line(tmp_path, rows):
-    content = "source,target\r\n" + "ann,bob\r\n" * rows + "José,ann\r\nbob,ann\r\n"
+    content = "source,target\r\n" + "ann,bob\r\n" * rows + "José,ann\r\nbob,Zoë\r\n"
     with pytest.raises(InputError, match=f"Line {rows + 2} .*CSV UTF-8"):
         arcs_in(tmp_path, content.encode("cp1252"))
+
+
+def test_one_row_that_is_not_utf8_is_damage_and_other_columns_do_not_matter(tmp_path):
+    arcs, tally = arcs_in(tmp_path, b"source,target,note\nann,bob,caf\xe9\n\xff\xfe,ann,\nbob,cy,na\xefve\n")
+    assert (arcs, counts(tally)) == ([("ann", "bob"), ("bob", "cy")], (3, 2, 1, 0))
 
 
 @pytest.mark.parametrize("rows", ["1,NA\n2,NA\n", "1,#N/A\n#N/A,2\n", "1,n/a\n4.000,2\n"])

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flockmap.domain.errors import InputError
-from flockmap.sources.files import open_file
+from flockmap.sources.files import ArcFile, open_file
 from tests.support.archives import counts, json_lines, read_posts, saved, table
 
 ANN, BOB, CAT = "1231600000000000001", "22", "33"
@@ -264,6 +264,11 @@ def test_a_corrupted_file_is_read_or_refused_but_never_crashes(tmp_path_factory,
         content[:start] + junk + content[start + data.draw(st.integers(0, 9)) :],
     )
     try:
+        # With its header broken, NodeXL's sheet is still an edge list.
+        if isinstance(file := open_file(path), ArcFile):
+            assert name == "NodeXL"
+            assert len(file.arcs()) > 0
+            return
         posts, _, tally = read_posts(path)
     except InputError as error:
         assert str(path) in str(error)

@@ -18,6 +18,7 @@ from flockmap.study.mapping import positions
 from tests.support.bluesky import bluesky_served, crawl, did, hosted, keys, repost, skeet
 from tests.support.commands import wait_for
 from tests.support.crawls import agents_running, post_ids, served, work_off
+from tests.support.imports import importer
 from tests.support.topics import CATS, DOGS, LABELS, store_topic, two_camps
 from tests.support.x_protocol import post
 
@@ -160,6 +161,15 @@ def test_a_handle_gives_away_an_id_only_if_none_was_known(store):
         == {"1", "3", "ANN", "@Bob"}
     )
     assert not Exclusions(db, "bluesky")
+
+
+def test_an_import_that_shows_whose_an_erased_handle_was_erases_that_account(topic, store, tmp_path):
+    topic.analyze("louvain")
+    Exclusions(store.db, "x").add("@old_name")
+    listed = f"source,source_handle,target\n{GONE},old_name,{DOGS[0]}\n{DOGS[1]},,{DOGS[0]}\n"
+    assert importer(store, tmp_path)(listed, topic="pets", relation="likes")["ignored"] == 1
+    assert store.db.posts.find_one({"author": GONE}) is None
+    assert GONE not in topic.members()["account"]
 
 
 def test_whoever_takes_an_erased_handle_over_is_let_in(store):
