@@ -45,7 +45,7 @@ def in_utc(moment: datetime | None) -> datetime | None:
         return moment
     try:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except OverflowError:
+    except (OverflowError, ValueError):  # the second, for an offset of a day or more
         return None
 
 

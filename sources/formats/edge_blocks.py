@@ -65,7 +65,8 @@ def _text_blocks(table: TextTable, layout: EdgeLayout, tally: Tally) -> Iterator
             # A row is a line, unless a quotation mark joins two or Polars skipped blank ones at the top.
             is_plain = b'"' not in text and not text.startswith((b"\n", b"\r"))
             is_exact = is_plain or frame.height == text.count(b"\n") + (not text.endswith(b"\n"))
-            yield _block(frame, text, layout) if is_exact else None
+            has_bare_return = b"\r" in text and text.count(b"\r") != text.count(b"\r\n")
+            yield _block(frame, text, layout) if is_exact and not has_bare_return else None
 
 
 def _block(cells: pl.DataFrame, text: bytes | None, layout: EdgeLayout) -> Block | None:
@@ -91,7 +92,7 @@ def _block(cells: pl.DataFrame, text: bytes | None, layout: EdgeLayout) -> Block
     lines = text.split(b"\n")
     odd_lines = [(place, lines[place].decode("utf-8-sig").removesuffix("\r")) for place in odd]
     # Such a line may not be one row.
-    is_tangled = any("\r" in line or line.count('"') % 2 for _, line in odd_lines)
+    is_tangled = any(line.count('"') % 2 for _, line in odd_lines)
     return None if is_tangled else Block(arcs, odd_lines, only_numbers)
 
 

@@ -264,10 +264,9 @@ def test_a_corrupted_file_is_read_or_refused_but_never_crashes(tmp_path_factory,
         content[:start] + junk + content[start + data.draw(st.integers(0, 9)) :],
     )
     try:
-        # With its header broken, NodeXL's sheet is still an edge list.
+        # With its header broken, a table of posts can still name a source and a target.
         if isinstance(file := open_file(path), ArcFile):
-            assert name == "NodeXL"
-            assert len(file.arcs()) > 0
+            assert len(file.frame()) > 0
             return
         posts, _, tally = read_posts(path)
     except InputError as error:
