@@ -15,7 +15,7 @@ from ..graph import Graph
 from ..sizes import least_large_size
 from .stable_choice import Choice, choose, choose_for, has_scale_with, other_scales
 from .stable_groups import fold_small, merge_down
-from .stable_lumps import suspected_lumps
+from .stable_lumps import are_hidden_groups, suspected_lumps, usual_strength
 from .stable_scales import Scale, Scanner
 
 FIRST_RUNS, MOST_RUNS = 4, 8
@@ -59,19 +59,21 @@ def _as_chosen(graph: Graph, scanner: Scanner, scales: list[Scale], choice: Choi
         sizes = np.bincount(labels + 1)[1:]
         details["groups"] = int(np.count_nonzero(sizes >= least_large_size(sizes, graph.n_nodes)))
         details["note"] += (
-            f" Beside heavier groups, {len(opened):,} held several stable groups each, which are given apart."
+            f" That resolution lumps lighter groups together, so {len(opened):,} of its groups "
+            f"{'is' if len(opened) == 1 else 'are'} given in parts."
         )
     return Grouping(labels, confidence=confidence * sureness, details=details)
 
 
 def _opened(graph: Graph, labels: NDArray[np.int32], seed: int) -> list[tuple[NDArray[np.int64], Grouping]]:
     """Return the members and the parts of each group that has well supported ones as a graph of its own."""
-    opened = []
+    opened, usual = [], usual_strength(graph, labels)
     for lump in suspected_lumps(graph, labels, seed):
         scanner = Scanner(lump, seed)
         scales = scanner.scan()
         choice = choose(scales)
-        if choice.is_stable and choice.scale.evidence.plain_saving > 0:
+        is_supported = choice.is_stable and choice.scale.evidence.plain_saving > 0
+        if is_supported and are_hidden_groups(scanner.weigher.totals(choice.scale.groups), lump, usual):
             opened.append((lump.ids, _as_chosen(lump, scanner, scales, choice)))
     return opened
 

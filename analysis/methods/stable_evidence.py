@@ -14,6 +14,8 @@ from ..compiling import kernel
 from ..engine.levels import Floats, Labels, Level, aggregate, first_level
 from ..graph import Graph
 
+N_CLASSES = 16
+
 
 class Evidence(NamedTuple):
     """Bits for each account. Both savings are net of `cost`."""
@@ -31,12 +33,17 @@ class Weigher:
         degrees = np.diff(rows.indptr)
         self.n_links = degrees.sum(where=in_main) / 2
         self.level = folded
+        self.ends_by_class: Floats | None = None
         if graph.weighted:
             # At face value a few very heavy links would be proof of groups, even in a random graph.
             # The unit is a typical account's lightest link: the median link may well lie in one dense group.
             unit = np.median(np.minimum.reduceat(rows.weights, rows.indptr[:-1]))
             rows = rows._replace(weights=np.logaddexp(0, np.log(rows.weights) - np.log(unit)))
             self.level = aggregate(first_level(rows, np.zeros((graph.n_nodes, 2))), hosts, folded.n_nodes)
+            self.classes = _classes(self.level.weights)
+            self.ends_by_class = np.bincount(_classes(rows.weights[np.repeat(in_main, degrees)])).astype(
+                float
+            )
         self.members = np.bincount(hosts, in_main).astype(np.float64, copy=False)
         strengths = np.add.reduceat(rows.weights, rows.indptr[:-1])
         self.volumes = np.bincount(hosts, strengths * in_main).astype(np.float64, copy=False)
@@ -44,7 +51,24 @@ class Weigher:
     def weigh(self, labels: Labels) -> tuple[NDArray[np.int64], Evidence]:
         """Return the sizes of the groups in the main part, and the evidence for them."""
         totals = self.totals(labels)
-        return totals[0].astype(np.int64), weighed(totals, self.n_links)
+        sizes = totals[0].astype(np.int64)
+        saving, plain_saving, cost = weighed(totals, self.n_links)
+        if self.ends_by_class is not None:
+            most = self._bits_by_class(labels, self.ends_by_class, totals[1]) / sizes.sum() - cost
+            excess = max(plain_saving - float(most), 0.0)
+            saving, plain_saving = saving - excess, plain_saving - excess
+        return sizes, Evidence(saving, plain_saving, cost)
+
+    def _bits_by_class(self, labels: Labels, ends: Floats, volumes: Floats) -> float:
+        """Return the bits saved if each link counts once, and each class of weights has its own closure.
+
+        Even a random graph can be cut up along its heaviest links. Counted so, that does not pay.
+        """
+        leaving = np.zeros(N_CLASSES)
+        _count_leaving(self.level, self.members, self.classes, labels, leaving)
+        between = leaving[: len(ends)] / np.maximum(ends, 1)
+        expected = np.full(len(ends), np.sum((volumes / volumes.sum()) ** 2))
+        return float(np.sum(ends / 2 * (_bits(1 - between, expected) + _bits(between, 1 - expected))))
 
     def totals(self, labels: Labels) -> Floats:
         """Return a column for each group in the main part: its size, volume, and weight to other groups."""
@@ -77,6 +101,11 @@ def evidence(inside: Floats, expected: Floats, sizes: Floats, links_an_account: 
     )
 
 
+def _classes(log_weights: Floats) -> NDArray[np.uint8]:
+    """Sort links into classes, each about twice as heavy as the last."""
+    return np.minimum(np.rint(log_weights / np.log(2)), N_CLASSES - 1).astype(np.uint8)
+
+
 def _bits(observed: Floats, expected: Floats) -> Floats:
     return observed * np.log2(np.maximum(observed, 1e-100) / np.maximum(expected, 1e-100))
 
@@ -94,3 +123,15 @@ def _add_up(level: Level, members: Floats, volumes: Floats, labels: Labels, tota
         totals[0, home] += members[node]
         totals[1, home] += volumes[node]
         totals[2, home] += leaving
+
+
+@kernel
+def _count_leaving(
+    level: Level, members: Floats, classes: NDArray[np.uint8], labels: Labels, leaving: Floats
+) -> None:
+    """Count, in each class, the ends of links between groups."""
+    for node in range(len(labels)):
+        if members[node] > 0:
+            for link in range(level.indptr[node], level.indptr[node + 1]):
+                if labels[level.targets[link]] != labels[node]:
+                    leaving[classes[link]] += 1

@@ -24,6 +24,11 @@ from .stable_evidence import Weigher, weighed
 LIGHT = 0.5
 # The first keeps sparse camps whole, and the second parts faint groups.
 RESOLUTIONS = (0.2, 0.75)
+# Parts are faint if they have this share of the links between them that their degrees predict. Two equal
+# camps are kept whole from about there, so a camp is not split merely for being the smaller one.
+FAINT = 0.5
+# But a group with less than this share of the usual weight for each member is no peer of the heavy ones.
+DWARFED = 0.2
 
 
 def suspected_lumps(graph: Graph, labels: NDArray[np.int32], seed: int) -> list[Graph]:
@@ -62,6 +67,19 @@ def suspected_lumps(graph: Graph, labels: NDArray[np.int32], seed: int) -> list[
     return [_cut_out(apart, by_home[starts[group] : starts[group + 1]]) for group in suspects]
 
 
+def are_hidden_groups(parts: Floats, lump: Graph, usual: float) -> bool:
+    """Say whether the parts with these `Weigher.totals` are more than the faint sub-groups of one camp."""
+    _, volumes, leaving = parts
+    expected = volumes.sum() - np.sum(volumes**2) / volumes.sum()
+    return bool(leaving.sum() < FAINT * expected or _strengths(lump).mean() < DWARFED * usual)
+
+
+def usual_strength(graph: Graph, labels: NDArray[np.int32]) -> float:
+    """Return the weight for each member in the groups where most of the weight lies."""
+    weights, densities = _weights_and_densities(graph, labels)
+    return float(np.average(densities, weights=weights / weights.max()))
+
+
 def _pay_their_way(parts: Floats, n_links: float) -> bool:
     """Say whether the parts save more than it takes to state their numbers of links, which tells in a small group."""
     bits = weighed(parts, n_links).plain_saving * parts[0].sum()
@@ -80,10 +98,17 @@ def _cut_out(graph: Graph, nodes: Labels) -> Graph:
 
 def _is_overshadowed(graph: Graph, labels: NDArray[np.int32]) -> NDArray[np.bool_]:
     """Say which accounts are in a group far lighter than the heaviest, or far sparser than most weight lies in."""
-    sizes = np.bincount(labels + 1)[1:]
-    weights = np.bincount(labels + 1, graph.out_strength + graph.in_strength)[1:]
-    weights /= weights.max()
-    densities = weights / np.maximum(sizes, 1)
-    is_light = (weights < LIGHT) | (densities < LIGHT * np.average(densities, weights=weights))
+    weights, densities = _weights_and_densities(graph, labels)
+    is_light = (weights < LIGHT * weights.max()) | (densities < LIGHT * usual_strength(graph, labels))
     # The spare last slot is the one that UNASSIGNED indexes.
     return np.append(is_light, False)[labels]
+
+
+def _weights_and_densities(graph: Graph, labels: NDArray[np.int32]) -> tuple[Floats, Floats]:
+    """Return each group's weight, in all and for each member."""
+    weights = np.bincount(labels + 1, _strengths(graph))[1:].astype(np.float64, copy=False)
+    return weights, weights / np.maximum(np.bincount(labels + 1)[1:], 1)
+
+
+def _strengths(graph: Graph) -> Floats:
+    return graph.out_strength + graph.in_strength

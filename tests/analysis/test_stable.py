@@ -64,6 +64,33 @@ def test_the_parts_of_a_lump_are_reported_and_can_be_asked_for():
     assert (fewer.n_communities, fewer.sizes[0], fewer.details["is_stable"]) == (5, 300, False)
 
 
+def test_a_camp_with_faint_parts_is_not_split_for_being_the_smaller():
+    graph, truth = blocks([2000, 800], 20, 0.05, tail=2.5, parts=4, in_part=0.45)
+    found = detect(graph, "stable")
+    assert (found.n_communities, found.details["lumps_opened"]) == (2, 0)
+    assert ari(found.labels, truth) > 0.98
+
+
+def test_faint_groups_beside_a_far_denser_one_are_given_apart():
+    graph, truth = beside_a_clique(blocks([300] * 10, 10, 0.6), 300)
+    assert ari(detect(graph, "stable").labels, truth) > 0.9
+
+
+def with_long_tailed_weights(graph):
+    counts = np.floor(1 + np.random.default_rng(0).pareto(1.1, graph.n_edges))
+    return Graph.from_arcs(np.column_stack([graph.sources, graph.targets]), counts)
+
+
+def test_the_heaviest_links_of_a_dense_random_graph_are_no_evidence_of_groups():
+    graph, _ = blocks([2000], 15, 1)
+    assert not detect(with_long_tailed_weights(graph), "stable").details["is_stable"]
+
+
+def test_camps_are_not_cut_up_along_their_heaviest_links():
+    graph, truth = blocks([4500, 500], 6, 0.1, tail=2.3)
+    assert ari(detect(with_long_tailed_weights(graph), "stable").labels, truth) > 0.8
+
+
 def test_a_random_crowd_beside_a_dense_group_stays_whole():
     graph, truth = beside_a_clique(blocks([600], 4, 1), 200)
     assert ari(detect(graph, "stable").labels, truth) > 0.98
