@@ -27,6 +27,8 @@ FALSE_ALARM = 0.001
 LEAST_LEAD = 0.02
 # From this many arcs, shuffles are slow and much alike, so by default the fewest do if they leave no doubt.
 MANY_ARCS = 100_000
+# With a smaller share of the accounts, a camp is a knot beside a crowd, not one of two sides.
+LEAST_SIDE = 0.1
 
 
 class _Scores(NamedTuple):
@@ -53,12 +55,7 @@ def against_chance(
     main = _main_part(replace(graph.unweighted(), ids=np.arange(graph.n_nodes)))
     observed, null = _beside_shuffles(main, shuffles, seed)
     clustered = _compared(observed.modularity, [each.modularity for each in null])
-    divided = _compared(observed.controversy, [each.controversy for each in null])
-    shuffled_openness = float(np.mean([each.openness for each in null]))
-    # Any graph made of many separate clusters can be dealt to two distant sides, so controversy is not enough.
-    polarised = divided["beats_chance"] and any(
-        are_distinct(main, camps, shuffled_openness, seed) for camps in few_camps(main, seed)
-    )
+    divided, polarised = _polarisation(main, observed, null, seed)
     return {
         "shuffles": len(null),
         "seed": int(seed),
@@ -99,6 +96,28 @@ def _beside_shuffles(graph: Graph, shuffles: int | None, seed: int) -> tuple[_Sc
     ):
         null += in_parallel(scores, range(first, most))
     return observed, null
+
+
+def _polarisation(
+    graph: Graph, observed: _Scores, null: list[_Scores], seed: int
+) -> tuple[dict[str, Any], bool]:
+    """Return controversy beside that of the shuffles, and whether the graph is polarised.
+
+    Any graph made of many separate clusters can be dealt to two distant sides, so controversy is not enough.
+    """
+    controversies = [each.controversy for each in null]
+    shuffled_openness = float(np.mean([each.openness for each in null]))
+    divided = _compared(observed.controversy, controversies)
+    for camps in few_camps(graph, seed):
+        between = divided
+        if not divided["beats_chance"]:
+            # Modularity favours even sides, so it may halve a large camp and miss the minority beside it.
+            sides = two_sides(graph, camps)
+            if LEAST_SIDE <= sides.mean() <= 1 - LEAST_SIDE:
+                between = _compared(random_walk_controversy(graph, sides), controversies)
+        if between["beats_chance"] and are_distinct(graph, camps, shuffled_openness, seed):
+            return between, True
+    return divided, False
 
 
 def _scores(graph: Graph, seed: int) -> _Scores:

@@ -53,6 +53,13 @@ def test_two_camps_are_polarised():
         assert score["observed"] > score["null_mean"] + 5 * score["null_spread"] > 0
 
 
+@pytest.mark.parametrize(("minority", "polarised"), [(300, True), (60, False)])
+def test_a_minority_is_a_side_even_where_halving_the_majority_has_more_modularity(minority, polarised):
+    graph, _ = blocks([2000, minority], 4, 0.03)
+    result = chance_of(graph, shuffles=5)
+    assert (result["polarised"], result["controversy"]["beats_chance"]) == (polarised, polarised)
+
+
 def test_many_separate_groups_are_structured_but_not_polarised():
     result = chance_of(blocks([50] * 30, 6, 0.05).graph)
     assert result["controversy"]["beats_chance"]
