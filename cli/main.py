@@ -59,6 +59,8 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def main() -> None:
     collect_garbage_rarely()
+    # Names and hashtags are in any script, and a pipe on Windows is not.
+    sys.stdout.reconfigure(errors="backslashreplace")  # pyright: ignore[reportAttributeAccessIssue]
     try:
         build_app(next(iter(sys.argv[1:]), None))(prog_name="flockmap")
     except Exception as error:

@@ -29,7 +29,8 @@ def bare_layout(table: Table) -> EdgeLayout | None:
     """Read a table with no known header as source, target and weight, if that is what it looks like."""
     rows = [(line, _trimmed(cells)) for line, cells in table.sample if not is_comment(cells, table)]
     rows = [(line, cells) for line, cells in rows if sum(map(bool, cells)) > 1]
-    if not rows:
+    # A header with the weight in the place of an end has lost a column.
+    if not rows or "weight" in map(str.lower, rows[0][1][:2]):
         return None
     if _has_row_numbers([cells for _, cells in rows]):
         source = top = 1

@@ -117,3 +117,8 @@ def test_deleting_needs_a_yes(cli, store):
     assert store.db.posts.find_one()
     cli("delete", "pets", "--yes")
     assert store.db.posts.find_one() is None
+
+
+def test_a_name_that_the_output_cannot_encode_is_escaped(cli, tmp_path):
+    (tmp_path / "arcs.csv").write_text("source,target\nann,日本\nbob,日本\n", encoding="utf-8")
+    assert "\\u65e5\\u672c" in cli("communities", "arcs.csv", env={"PYTHONIOENCODING": "cp1252"}).stdout

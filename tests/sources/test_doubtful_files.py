@@ -116,3 +116,8 @@ def test_ruined_ids_in_json_are_never_merged(tmp_path, ruined):
     posts, _, tally = read_posts(saved(tmp_path, content))
     assert [post.author for post in posts] == ["@ann"]
     assert [(reason.lines, "lost its digits" in reason.text) for reason in tally.reasons] == [([2, 3], True)]
+
+
+def test_an_edge_list_that_has_lost_one_end_is_refused(tmp_path):
+    with pytest.raises(InputError, match="name source and target"):
+        arcs_in(tmp_path, "target,weight\nbob,2\nann,3\nann,1\n")
