@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from importlib import import_module
 
 from redis import Redis
@@ -47,7 +48,8 @@ def serve(queue_names: list[str], first_method: str) -> None:
         from ..study.plans import CLOSING_METHODS
 
         for method in [first_method] if first_method else CLOSING_METHODS:
-            warm_up(method, directed=True)
+            with suppress(Exception):  # a method that fails must fail its own job, not keep the worker down
+                warm_up(method, directed=True)
     worker = Worker(
         queues,
         connection=redis,

@@ -72,7 +72,10 @@ def test_a_failed_method_loses_only_its_own_row_and_can_be_retried(cli, store):
     assert [run["method"] for run in store.db.runs.find()] == ["louvain"]
     assert store.db.packed.files.count_documents({"filename": {"$regex": "^graph:"}}) == 1
     assert [task["method"] for task in cli.json("status")["failed"]] == ["leiden"]
-    store.db.tasks.update_one({"state": "failed"}, {"$set": {"request.parameters.resolution": 1}})
+    store.db.tasks.update_one({"state": "failed"}, {"$set": {"request.method": "gone"}})
+    assert "There is no method 'gone'" in cli("retry", code=1).stderr
+    mended = {"request.method": "leiden", "request.parameters.resolution": 1}
+    store.db.tasks.update_one({"state": "failed"}, {"$set": mended})
     assert "1 of 1" in cli("retry").stderr
     assert store.db.runs.count_documents({}) == 2
 
