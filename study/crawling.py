@@ -7,7 +7,7 @@ from msgspec import structs
 
 from ..domain.clock import Clock
 from ..domain.errors import InputError
-from ..domain.topic import Crawl, Recheck, Topic, checked_topic_name
+from ..domain.topic import UNKNOWN_PLATFORM, Crawl, Recheck, Topic, checked_topic_name
 from ..sources.platforms import PLATFORMS, check_crawl
 from ..storage.follows import reopen_partial_lists
 from ..storage.schema import Database
@@ -25,6 +25,12 @@ _WHAT_IS_COLLECTED = ("keywords", "languages", "max_list", "search", "look_back"
 _LONG_LANGUAGE_CODES = (
     "ara cat chi deu dut eng fra fre ger hin ita jpn kor nld pol por rus spa swe tur ukr zho"
 )
+
+
+def platform_to_crawl(source: str | None, earlier: Topic | None) -> str:
+    """Return the source that was named, or else the topic's own, or else the default one."""
+    usual = earlier.platform if earlier and earlier.platform != UNKNOWN_PLATFORM else PLATFORMS[0]
+    return (source or usual).lower()
 
 
 def plan_crawl(

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 
 from ..domain.clock import Clock
 from ..domain.errors import InputError
-from ..domain.topic import DEFAULT_BUDGET, UNKNOWN_PLATFORM, Lookup, Topic
+from ..domain.topic import DEFAULT_BUDGET, Lookup, Topic
 from ..sources.keywords import refuse_lists
 from ..sources.platforms import PLATFORMS
 from ..storage.accounts import count_due
@@ -15,7 +15,7 @@ from ..storage.schema import Database
 from ..storage.tasks import list_tasks
 from ..storage.topics import find_topic
 from ..study import steering
-from ..study.crawling import plan_crawl, start_crawl
+from ..study.crawling import plan_crawl, platform_to_crawl, start_crawl
 from ..study.estimating import estimate_crawl
 from .bodies import CrawlBody
 from .context import NamedTopic, Shared
@@ -36,8 +36,7 @@ def _refuse_lists(body: CrawlBody, earlier: Topic | None) -> None:
 
 
 def _platform(body: CrawlBody, earlier: Topic | None) -> str:
-    usual = earlier.platform if earlier and earlier.platform != UNKNOWN_PLATFORM else PLATFORMS[0]
-    platform = (body.source or usual).lower()
+    platform = platform_to_crawl(body.source, earlier)
     if platform not in PLATFORMS:
         raise InputError(f"The agents cannot crawl {platform!r}. The sources are: {', '.join(PLATFORMS)}.")
     return platform

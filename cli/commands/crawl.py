@@ -1,14 +1,11 @@
 """``flockmap crawl``"""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ...domain.errors import InputError
 from .. import options
-
-if TYPE_CHECKING:
-    from ...domain.topic import Topic
 
 PANEL = "Collect"
 _LIMITS = "When to stop"
@@ -71,7 +68,7 @@ def command(
     from ...sources.platforms import open_source
     from ...storage.leases import lease_holder
     from ...storage.topics import find_topic
-    from ...study.crawling import plan_crawl, start_crawl
+    from ...study.crawling import plan_crawl, platform_to_crawl, start_crawl
     from ..console import say
     from ..following import follow_crawl, report_crawl, report_detached
     from ..inputs import keywords_from, open_store
@@ -98,7 +95,7 @@ def command(
         return
     with open_store() as store:
         earlier = find_topic(store.db, topic)
-        platform = _platform(source, earlier)
+        platform = platform_to_crawl(source, earlier)
         plan_crawl(earlier, topic, platform, budget, **wanted)
         if not detach and lease_holder(store.db, platform) is None:
             # Before the topic is registered, so that a bad token leaves nothing behind.
@@ -113,13 +110,6 @@ def command(
             report_crawl(store, follow_crawl(store, topic), as_json)
 
 
-def _platform(source: str | None, earlier: "Topic | None") -> str:
-    from ...domain.topic import UNKNOWN_PLATFORM
-
-    known = earlier.platform if earlier and earlier.platform != UNKNOWN_PLATFORM else None
-    return (source or known or "x").lower()
-
-
 def _show_plan(
     name: str, source: str | None, budget: float | None, wanted: dict[str, Any], as_json: bool
 ) -> None:
@@ -127,7 +117,7 @@ def _show_plan(
     from ...domain.topic import DEFAULT_BUDGET
     from ...storage.server_paths import ServerPaths
     from ...storage.topics import find_topic
-    from ...study.crawling import plan_crawl
+    from ...study.crawling import plan_crawl, platform_to_crawl
     from ...study.estimating import estimate_crawl
     from ..console import show_json
     from ..dry_run import show_plan
@@ -138,7 +128,7 @@ def _show_plan(
     if settings.mongo_uri or ServerPaths(settings.home).mongo_data.exists():
         with open_store() as store:
             earlier = find_topic(store.db, name)
-    platform = _platform(source, earlier)
+    platform = platform_to_crawl(source, earlier)
     crawl = plan_crawl(earlier, name, platform, budget, **wanted)
     if budget is None:
         budget = earlier.budget if earlier else DEFAULT_BUDGET

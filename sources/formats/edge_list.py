@@ -45,9 +45,13 @@ def _types(layout: EdgeLayout) -> set[str]:
     return {cell.strip().lower() for cell in set(_column(layout, layout.type))} & EDGE_TYPES
 
 
+def _first_rows(layout: EdgeLayout) -> list[list[str]]:
+    return [cells for line, cells in layout.table.sample if line > layout.after]
+
+
 def _missing_mark(layout: EdgeLayout) -> str | None:
     """Return the word, such as R's NA, that stands for no target in a list whose accounts are all ids."""
-    rows = [cells for line, cells in layout.table.sample if line > layout.after]
+    rows = _first_rows(layout)
     sources, targets = cells_of(rows, layout.source), cells_of(rows, layout.target)
     mark = max(MISSING_MARKS, key=targets.count)
     others = sources + [name for name in targets if name != mark]
@@ -56,8 +60,7 @@ def _missing_mark(layout: EdgeLayout) -> str | None:
 
 def _has_decimal_ids(layout: EdgeLayout) -> bool:
     """Tell ids that NumPy printed as it did the weights, such as 4.000, from a spreadsheet's thousands."""
-    rows = [cells for line, cells in layout.table.sample if line > layout.after]
-    rows = [cells for cells in rows if not is_comment(cells, layout.table)]
+    rows = [cells for cells in _first_rows(layout) if not is_comment(cells, layout.table)]
     ends = cells_of(rows, layout.source) + cells_of(rows, layout.target)
     return layout.table.delimiter != ";" and bool(ends) and all(map(_DECIMAL_ID.fullmatch, ends))
 
